@@ -1,1 +1,62 @@
-fn main() {}
+//! The `lunatin` command: arguments and reports over the library.
+
+mod report;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use lunatin::{Error, Result};
+
+use report::Report;
+
+/// Compresses elevation grids (DEMs) into triangle meshes (TINs) with a guaranteed error.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the report as one JSON object
+    #[arg(long, global = true, help_heading = "General")]
+    json: bool,
+    /// Threads to use; the output is the same for any number [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = "General")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+fn run(arguments: &Arguments) -> Result<Report> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(arguments.threads.map_or(0, usize::from))
+        .build_global()
+        .map_err(|cause| Error::Invalid(format!("cannot start threads: {cause}")))?;
+    match &arguments.command {
+        &_ => unreachable!(),
+    }
+}
+
+/// Refuses, before any work is done, an output that is one of the inputs or has no folder to go into.
+fn check_output(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+    let refuse = |cause: &str| Err(Error::File { path: output.into(), cause: cause.into() });
+    if inputs.into_iter().any(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
+        return refuse("the output would replace an input; choose another name");
+    }
+    match output.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() && !folder.is_dir() => refuse("its folder does not exist"),
+        _ => Ok(()),
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    match run(&arguments).and_then(|report| report.print(arguments.json)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("lunatin: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
