@@ -1,24 +1,15 @@
 //! The elevation grid, its georeference and body, and one reader per format.
 
+mod georef;
+mod grid;
+
 use rayon::prelude::*;
+
+pub use georef::{Body, Crs, Georef};
+pub use grid::Grid;
 
 use crate::Result;
 use crate::error::ensure;
-
-/// Where a grid lies on its body.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Georef {}
-
-/// A grid's size and place, without its heights.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Grid {
-    /// Samples in a row.
-    pub columns: usize,
-    /// Samples in a column.
-    pub rows: usize,
-    /// Where the samples lie.
-    pub georef: Georef,
-}
 
 /// A digital elevation model: heights in metres above the datum, row by row, NaN where there is no data.
 #[derive(Clone, Debug)]
