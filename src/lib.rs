@@ -2,6 +2,7 @@
 
 pub mod dem;
 mod error;
+pub mod export;
 mod output;
 pub mod tin;
 

@@ -1,6 +1,7 @@
 //! The `lunatin` command: arguments and reports over the library.
 
 mod report;
+mod target;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -1,0 +1,82 @@
+//! The arguments that say where and how a mesh is written.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lunatin::dem::Grid;
+use lunatin::export::{self, Format, Frame, Options, Texture, Written};
+use lunatin::{Result, Tin};
+
+use crate::report::{Report, count};
+
+/// Parses a frame's name, and lists the names in `--help`.
+pub fn frame_parser() -> impl TypedValueParser<Value = Frame> {
+    PossibleValuesParser::new(Frame::ALL.map(Frame::name)).try_map(|name| name.parse::<Frame>())
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// The file to write; its extension picks the format
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// The mesh's coordinates: column and row, the DEM's own, true metres from its centre, or body-centred
+    /// [default: body for a global DEM, else local]
+    #[arg(long, value_parser = frame_parser(), help_heading = "Mesh output")]
+    frame: Option<Frame>,
+    /// Multiply the written heights by this [default: 1]
+    #[arg(long, visible_alias = "exaggerate", value_name = "TIMES", help_heading = "Mesh output")]
+    exaggeration: Option<f64>,
+    /// Add walls and a floor, for printing (.stl, .ply, .obj)
+    #[arg(long, help_heading = "Mesh output")]
+    solid: bool,
+    /// How far the floor lies below the lowest point, in the frame's units [default: 2% of the width]
+    #[arg(long, value_name = "M", requires = "solid", help_heading = "Mesh output")]
+    thickness: Option<f64>,
+    /// Colour a .glb by height, or drape a PNG or JPEG image that covers the same ground as the DEM
+    #[arg(long, value_name = "relief|IMAGE", help_heading = "Mesh output")]
+    texture: Option<PathBuf>,
+}
+
+impl Target {
+    fn options(&self) -> Result<Options> {
+        let texture = |name: &PathBuf| if name == "relief" { Ok(Texture::relief()) } else { Texture::draped(name) };
+        Ok(Options {
+            frame: self.frame,
+            exaggeration: self.exaggeration.unwrap_or(1.0),
+            solid: self.solid,
+            thickness: self.thickness,
+            texture: self.texture.as_ref().map(texture).transpose()?,
+        })
+    }
+
+    /// Refuses, before the work starts, an output that no mesh of this grid could be written to.
+    pub fn check(&self, grid: &Grid) -> Result<()> {
+        self.options()?.check(Format::of(&self.output)?, grid).map_err(|error| error.in_file(&self.output))
+    }
+
+    /// Writes the mesh, and reports the file.
+    pub fn write(&self, tin: &Tin, report: &mut Report) -> Result<Written> {
+        let written = export::write(tin, &self.output, &self.options()?)?;
+        let Written { bytes, frame, vertices, triangles, .. } = written;
+        report.key("bytes", bytes).key("frame", frame.name());
+        report.key("vertices_written", vertices).key("triangles_written", triangles);
+        report.row("wrote", format_args!("{}: {} bytes, {frame} frame", self.output.display(), count(bytes)));
+        if (vertices, triangles) != (tin.vertices().len(), tin.triangles().len()) {
+            report.row("as written", format_args!("{} vertices, {} triangles", count(vertices), count(triangles)));
+        }
+        if let Some(sag) = written.sag {
+            let total = tin.guaranteed_error().map(|bound| bound + sag);
+            report.key("sag", sag).key("total_error", total);
+            match total {
+                Some(total) => report.row("total error", format_args!("at most {total:.2} m, with {sag:.2} m of sag")),
+                None => report.row("sag", format_args!("at most {sag:.2} m")),
+            };
+        }
+        if let Some(misses) = written.cache_misses {
+            report.key("cache_misses_per_triangle", misses);
+            report.row("vertex cache", format_args!("{misses:.2} misses a triangle"));
+        }
+        Ok(written)
+    }
+}
