@@ -1,11 +1,17 @@
 //! Compresses elevation grids (DEMs) into triangle meshes (TINs) with a guaranteed error.
 
+mod buckets;
+pub mod contour;
 pub mod dem;
 mod error;
 pub mod export;
+mod lattice;
+pub mod measure;
 mod output;
 pub mod tin;
 
+pub use contour::Levels;
 pub use dem::Dem;
 pub use error::{Error, Result};
+pub use measure::compare;
 pub use tin::Tin;

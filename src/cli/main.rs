@@ -1,5 +1,6 @@
 //! The `lunatin` command: arguments and reports over the library.
 
+mod levels;
 mod report;
 mod target;
 

@@ -1,5 +1,6 @@
 //! The elevation grid, its georeference and body, and one reader per format.
 
+mod cells;
 mod georef;
 mod grid;
 

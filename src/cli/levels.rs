@@ -1,0 +1,29 @@
+//! The flags that choose contours.
+
+use clap::Args;
+use lunatin::contour::Containment;
+use lunatin::{Dem, Levels};
+
+/// Levels in a DEM's range when no interval is given.
+const USUAL_LEVELS: usize = 20;
+
+#[derive(Args)]
+#[command(next_help_heading = "Contours")]
+pub struct LevelArgs {
+    /// Metres between contours [default: a round number that gives about 20 levels]
+    #[arg(long, value_name = "M", allow_negative_numbers = true)]
+    pub interval: Option<f64>,
+    /// The height of one of the levels [default: 0]
+    #[arg(long, value_name = "M", allow_negative_numbers = true)]
+    pub base: Option<f64>,
+    /// How rings are nested
+    #[arg(long, value_enum, value_name = "RULE", default_value_t)]
+    pub containment: Containment,
+}
+
+impl LevelArgs {
+    pub fn levels(&self, dem: &Dem) -> Levels {
+        let levels = self.interval.map_or_else(|| Levels::about(USUAL_LEVELS, dem), Levels::every);
+        levels.with_base(self.base.unwrap_or(0.0))
+    }
+}

@@ -1,0 +1,6 @@
+//! Contours, meshes and `.ltin` files against independent truth, on synthetic terrain and the bundled DEM.
+
+mod check;
+mod contours;
+mod pipeline;
+mod terrain;
