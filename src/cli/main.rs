@@ -1,7 +1,9 @@
 //! The `lunatin` command: arguments and reports over the library.
 
+mod info;
 mod levels;
 mod report;
+mod source;
 mod target;
 
 use std::path::Path;
@@ -28,7 +30,10 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Describe a DEM or a TIN
+    Info(info::Info),
+}
 
 fn run(arguments: &Arguments) -> Result<Report> {
     rayon::ThreadPoolBuilder::new()
@@ -36,7 +41,7 @@ fn run(arguments: &Arguments) -> Result<Report> {
         .build_global()
         .map_err(|cause| Error::Invalid(format!("cannot start threads: {cause}")))?;
     match &arguments.command {
-        &_ => unreachable!(),
+        Command::Info(command) => command.run(),
     }
 }
 

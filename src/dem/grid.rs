@@ -33,4 +33,31 @@ impl Grid {
     pub fn centre(&self) -> [f64; 2] {
         [self.columns, self.rows].map(|samples| (samples as f64 - 1.0) / 2.0)
     }
+
+    /// West, south, east and north of the samples' outer edges: degrees if the grid maps to longitude and latitude,
+    /// and otherwise its own coordinates.
+    pub fn bounds(&self) -> [f64; 4] {
+        const STEPS: u16 = 256;
+        let (georef, [columns, rows]) = (&self.georef, [self.columns as f64, self.rows as f64]);
+        let middle = georef.to_lon_lat(self.centre());
+        let is_polar = middle.is_some() && georef.crs.period().is_none();
+        let edges = (0..=STEPS).map(|step| f64::from(step) / f64::from(STEPS));
+        let edges = edges.flat_map(|t| [[t, 0.0], [t, 1.0], [0.0, t], [1.0, t]]);
+        let mut bounds = [f64::INFINITY, f64::INFINITY, f64::NEG_INFINITY, f64::NEG_INFINITY];
+        for place in edges.map(|[u, v]| [u * columns - 0.5, v * rows - 0.5]) {
+            let [mut x, y] = georef.to_lon_lat(place).unwrap_or(georef.to_map(place));
+            if let Some([longitude, _]) = middle.filter(|_| is_polar) {
+                x -= ((x - longitude) / 360.0).round() * 360.0;
+            }
+            bounds = [bounds[0].min(x), bounds[1].min(y), bounds[2].max(x), bounds[3].max(y)];
+        }
+        let Some([_, latitude]) = middle else { return bounds };
+        let pole = 90f64.copysign(latitude);
+        let inside =
+            |[column, row]: [f64; 2]| (-0.5..columns - 0.5).contains(&column) && (-0.5..rows - 0.5).contains(&row);
+        if is_polar && georef.from_lon_lat([0.0, pole]).is_some_and(inside) {
+            return [-180.0, bounds[1].min(pole), 180.0, bounds[3].max(pole)];
+        }
+        [bounds[0], bounds[1].max(-90.0), bounds[2], bounds[3].min(90.0)]
+    }
 }

@@ -1,16 +1,24 @@
 //! The elevation grid, its georeference and body, and one reader per format.
 
 mod cells;
+mod formats;
 mod georef;
 mod grid;
+mod memory;
+mod read;
+
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 pub use georef::{Body, Crs, Georef};
 pub use grid::Grid;
+pub(crate) use memory::ensure_memory;
+pub use read::{About, DemFile, MAX_SIDE, Options, Part, Window};
 
-use crate::Result;
 use crate::error::ensure;
+use crate::{Error, Result};
+use read::sample::{EMPTY, range_of, union};
 
 /// A digital elevation model: heights in metres above the datum, row by row, NaN where there is no data.
 #[derive(Clone, Debug)]
@@ -18,9 +26,35 @@ pub struct Dem {
     grid: Grid,
     heights: Vec<f32>,
     range: [f32; 2],
+    about: About,
 }
 
 impl Dem {
+    /// Reads a whole file in any supported format. [`DemFile`] reads a part, or supplies what a file lacks.
+    ///
+    /// ```
+    /// let dem = lunatin::Dem::open("datasets/moon.tif")?;
+    /// assert!(dem.grid().is_global());
+    /// assert_eq!(dem.range(), [-8634.5, 10627.5]);
+    /// # Ok::<(), lunatin::Error>(())
+    /// ```
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        DemFile::open(path, &Options::default())?.read()
+    }
+
+    /// Whether [`Dem::save`] can write the format that a path's extension names.
+    pub fn can_save(path: impl AsRef<Path>) -> bool {
+        formats::writer(path.as_ref()).is_some()
+    }
+
+    /// Writes 32-bit heights as GeoTIFF (`.tif`, `.tiff`) or NumPy (`.npy`). Returns the file's size in bytes.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<u64> {
+        let path = path.as_ref();
+        let unknown = || Error::invalid("a DEM is written as .tif, .tiff or .npy").in_file(path);
+        let write = formats::writer(path).ok_or_else(unknown)?;
+        crate::output::write_whole(path, |out| write(self, out))
+    }
+
     /// A DEM with no georeference. Heights that are not finite become no-data.
     pub fn new(columns: usize, rows: usize, heights: Vec<f32>) -> Result<Self> {
         Self::on_grid(Grid { columns, rows, georef: Georef::default() }, heights)
@@ -30,16 +64,16 @@ impl Dem {
     pub fn on_grid(grid: Grid, mut heights: Vec<f32>) -> Result<Self> {
         let (columns, rows, count) = (grid.columns, grid.rows, heights.len());
         ensure!(columns.checked_mul(rows) == Some(count), "{count} heights do not fill a {columns} × {rows} grid");
-        let none = [f32::INFINITY, f32::NEG_INFINITY];
+        read::ensure_size(columns, rows)?;
         let range = heights
             .par_chunks_mut(1 << 16)
             .map(|chunk| {
                 chunk.iter_mut().for_each(|z| *z = if z.is_finite() { *z } else { f32::NAN });
-                chunk.iter().fold(none, |[low, high], &z| [low.min(z), high.max(z)])
+                range_of(&[chunk])
             })
-            .reduce(|| none, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+            .reduce(|| EMPTY, union);
         ensure!(range[0] <= range[1], "no sample has a valid height");
-        Ok(Self { grid, heights, range })
+        Ok(Self { grid, heights, range, about: About::default() })
     }
 
     /// A DEM whose height at each column and row is given by a function.
@@ -80,5 +114,20 @@ impl Dem {
     /// The lowest and the highest valid height.
     pub fn range(&self) -> [f32; 2] {
         self.range
+    }
+
+    /// How the DEM was stored, and what was done to get heights from it.
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+
+    /// Every file that was read, labels and sidecars included.
+    pub fn sources(&self) -> &[PathBuf] {
+        &self.about.sources
+    }
+
+    /// Bytes that a sample takes in the file before compression; 4 for text and for a DEM made in memory.
+    pub fn stored_bytes_per_sample(&self) -> usize {
+        self.about.bytes_per_sample
     }
 }

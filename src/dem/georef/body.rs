@@ -63,6 +63,11 @@ impl Body {
         KNOWN.into_iter().find(|body| body.0.eq_ignore_ascii_case(name.trim())).map(Self::known)
     }
 
+    /// The known body whose radius this is, give or take its relief.
+    pub(crate) fn near_radius(radius: f64) -> Option<Self> {
+        KNOWN.into_iter().find(|body| (radius / body.1 - 1.0).abs() < 0.01).map(Self::known)
+    }
+
     /// A body of given radii, in metres. The radius names a known body; `name` serves for any other.
     pub fn new(name: Option<&str>, equatorial_radius: f64, polar_radius: f64) -> Result<Self> {
         let (a, b) = (equatorial_radius, polar_radius);

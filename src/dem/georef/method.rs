@@ -31,6 +31,12 @@ impl Parameters {
         values.iter().for_each(|&(parameter, value)| all.0[parameter as usize] = value);
         all
     }
+
+    /// Of the transverse Mercator projection of a UTM zone.
+    pub fn utm(zone: f64, south: bool) -> Self {
+        let northing = if south { 1e7 } else { 0.0 };
+        Self::of(&[(Longitude, zone * 6.0 - 183.0), (Scale, 0.9996), (Easting, 5e5), (Northing, northing)])
+    }
 }
 
 impl std::ops::Index<Parameter> for Parameters {
@@ -131,6 +137,12 @@ impl Method {
     /// The parameters that the method uses.
     pub fn parameters(&self) -> impl Iterator<Item = Named> {
         self.own.iter().copied().chain(FALSE_ORIGIN)
+    }
+
+    /// The parameters to write. Mercator is fixed by either a scale or a parallel, never both.
+    pub fn stated(&self, p: &Parameters) -> impl Iterator<Item = Named> {
+        let unused = (self.code == MERCATOR).then_some(if p[Parallel1] == 0.0 { Parallel1 } else { Scale });
+        self.parameters().filter(move |named| Some(named.0) != unused)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::error::ensure;
 use crate::{Error, Result};
 
 /// Real definitions are under 4 kB long and 8 levels deep.
-pub(super) const MAX_BYTES: usize = 1 << 16;
+pub(super) const MAX_BYTES: usize = 1 << 15;
 const MAX_DEPTH: usize = 32;
 
 const GEOGRAPHIC: &[&str] = &["GEOGCS", "GEOGCRS", "GEODCRS", "BASEGEOGCRS", "BASEGEODCRS"];
@@ -176,13 +176,8 @@ impl Crs {
             (_, Kind::Geographic) => return self.geographic_wkt(),
             (_, Kind::Projected(method, parameters)) => (method, parameters),
         };
-        // Mercator is fixed by either a scale or a parallel, under two names.
-        let (name, unused) = match method.code {
-            method::MERCATOR if p[Parallel1] != 0.0 => (method.names[1], Some(Scale)),
-            method::MERCATOR => (method.names[0], Some(Parallel1)),
-            _ => (method.names[0], None),
-        };
-        let used = method.parameters().filter(|named| Some(named.0) != unused);
+        let name = method.names[usize::from(method.code == method::MERCATOR && p[Parallel1] != 0.0)];
+        let used = method.stated(p);
         let list: String =
             used.map(|(parameter, name, _)| format!("PARAMETER[\"{name}\",{}],", p[parameter])).collect();
         let (base, metres) = (self.geographic_wkt()?, self.unit);
