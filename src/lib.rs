@@ -8,6 +8,8 @@ pub mod export;
 mod lattice;
 pub mod measure;
 mod output;
+#[cfg(feature = "plot")]
+pub mod plot;
 pub mod tin;
 
 pub use contour::Levels;

@@ -1,7 +1,11 @@
 //! The `lunatin` command: arguments and reports over the library.
 
+mod contours;
+mod convert;
 mod info;
+mod input;
 mod levels;
+mod plot;
 mod report;
 mod source;
 mod target;
@@ -33,6 +37,12 @@ struct Arguments {
 enum Command {
     /// Describe a DEM or a TIN
     Info(info::Info),
+    /// Trace a DEM's contours into GeoJSON
+    Contours(contours::Trace),
+    /// Write a DEM or a TIN as a raster or a mesh
+    Convert(convert::Convert),
+    /// Draw contours, their tree, a mesh, a hillshade or an error map
+    Plot(plot::Plot),
 }
 
 fn run(arguments: &Arguments) -> Result<Report> {
@@ -42,6 +52,9 @@ fn run(arguments: &Arguments) -> Result<Report> {
         .map_err(|cause| Error::Invalid(format!("cannot start threads: {cause}")))?;
     match &arguments.command {
         Command::Info(command) => command.run(),
+        Command::Contours(command) => command.run(),
+        Command::Convert(command) => command.run(),
+        Command::Plot(command) => command.run(),
     }
 }
 

@@ -6,7 +6,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lunatin::dem::Grid;
 use lunatin::export::{self, Format, Frame, Options, Texture, Written};
-use lunatin::{Result, Tin};
+use lunatin::{Error, Result, Tin};
 
 use crate::report::{Report, count};
 
@@ -55,27 +55,36 @@ impl Target {
         self.options()?.check(Format::of(&self.output)?, grid).map_err(|error| error.in_file(&self.output))
     }
 
+    /// Refuses the flags that only a mesh can follow, for an output that is something else.
+    pub fn check_is_not_a_mesh(&self) -> Result<()> {
+        if self.frame.is_some() || self.exaggeration.is_some() || self.solid || self.texture.is_some() {
+            let cause = "--frame, --exaggeration, --solid and --texture are for .ply, .obj, .glb and .stl files";
+            return Err(Error::Invalid(cause.into()).in_file(&self.output));
+        }
+        Ok(())
+    }
+
     /// Writes the mesh, and reports the file.
     pub fn write(&self, tin: &Tin, report: &mut Report) -> Result<Written> {
         let written = export::write(tin, &self.output, &self.options()?)?;
         let Written { bytes, frame, vertices, triangles, .. } = written;
         report.key("bytes", bytes).key("frame", frame.name());
         report.key("vertices_written", vertices).key("triangles_written", triangles);
-        report.row("wrote", format_args!("{}: {} bytes, {frame} frame", self.output.display(), count(bytes)));
+        report.row("Wrote", format_args!("{}: {} bytes, {frame} frame", self.output.display(), count(bytes)));
         if (vertices, triangles) != (tin.vertices().len(), tin.triangles().len()) {
-            report.row("as written", format_args!("{} vertices, {} triangles", count(vertices), count(triangles)));
+            report.row("As written", format_args!("{} vertices, {} triangles", count(vertices), count(triangles)));
         }
         if let Some(sag) = written.sag {
             let total = tin.guaranteed_error().map(|bound| bound + sag);
             report.key("sag", sag).key("total_error", total);
             match total {
-                Some(total) => report.row("total error", format_args!("at most {total:.2} m, with {sag:.2} m of sag")),
-                None => report.row("sag", format_args!("at most {sag:.2} m")),
+                Some(total) => report.row("Total error", format_args!("at most {total:.2} m, with {sag:.2} m of sag")),
+                None => report.row("Sag", format_args!("at most {sag:.2} m")),
             };
         }
         if let Some(misses) = written.cache_misses {
             report.key("cache_misses_per_triangle", misses);
-            report.row("vertex cache", format_args!("{misses:.2} misses a triangle"));
+            report.row("Vertex cache", format_args!("{misses:.2} misses a triangle"));
         }
         Ok(written)
     }

@@ -18,6 +18,7 @@
 
 mod cache;
 mod frame;
+mod geojson;
 mod gltf;
 mod mesh;
 mod obj;
@@ -35,6 +36,7 @@ mod texture;
 use std::path::Path;
 
 pub use frame::Frame;
+pub use geojson::write_geojson;
 pub use read::{MeshFile, read};
 pub use texture::Texture;
 

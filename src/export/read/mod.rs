@@ -22,8 +22,8 @@ const CUT_SHORT: &str = "the file is cut short";
 const LEAST_SNAP: f64 = 1e-6;
 
 /// Reads a mesh file into the space of the grid that it was made from: see [`MeshFile::into_tin`].
-pub fn read(path: impl AsRef<Path>, grid: &Grid, frame: Option<Frame>) -> Result<Tin> {
-    MeshFile::open(path)?.into_tin(Some(grid), frame)
+pub fn read<'a>(path: impl AsRef<Path>, grid: impl Into<Option<&'a Grid>>, frame: Option<Frame>) -> Result<Tin> {
+    MeshFile::open(path)?.into_tin(grid.into(), frame)
 }
 
 /// What a format's parser finds.

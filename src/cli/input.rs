@@ -1,0 +1,51 @@
+//! A file that may be either a DEM or a TIN.
+
+use std::path::{Path, PathBuf};
+
+use lunatin::export::{self, Format, Frame};
+use lunatin::{Dem, Error, Result, Tin};
+
+use crate::check_output;
+use crate::source::Source;
+use crate::target::frame_parser;
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A DEM, or a TIN
+    pub file: PathBuf,
+    /// The DEM that the TIN was made from; needed where the file does not record its grid, as STL cannot
+    #[arg(long, value_name = "DEM", help_heading = "Reading a TIN")]
+    dem: Option<PathBuf>,
+    /// The frame that a mesh from another program is in
+    #[arg(long, value_name = "FRAME", value_parser = frame_parser(), help_heading = "Reading a TIN")]
+    from_frame: Option<Frame>,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub enum Terrain {
+    Dem(Dem),
+    /// With its DEM, if that was named.
+    Tin(Tin, Option<Dem>),
+}
+
+impl Input {
+    /// Reads the files, and refuses an `output` that is one of them.
+    pub fn open(&self, output: &Path) -> Result<Terrain> {
+        let refuse = |cause: &str| Err(Error::Invalid(cause.into()).in_file(&self.file));
+        check_output(output, [&self.file])?;
+        let open =
+            |path: &Path| self.source.open(path).and_then(|dem| check_output(output, dem.sources()).map(|()| dem));
+        if Format::of(&self.file).is_err() {
+            return match self.dem.is_some() || self.from_frame.is_some() {
+                true => refuse("--dem and --from-frame are for a TIN, and this is not one"),
+                false => open(&self.file).map(Terrain::Dem),
+            };
+        }
+        if self.dem.is_none() && self.source != Source::default() {
+            return refuse("this is a TIN, and the flags for reading a DEM apply only to one named with --dem");
+        }
+        let dem = self.dem.as_deref().map(open).transpose()?;
+        Ok(Terrain::Tin(export::read(&self.file, dem.as_ref().map(Dem::grid), self.from_frame)?, dem))
+    }
+}

@@ -1,0 +1,101 @@
+//! Axes with round ticks.
+
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+
+/// What an axis measures.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scale {
+    Plain,
+    /// Ticks at whole numbers only.
+    Whole,
+    /// Ticks that divide a circle.
+    Degrees,
+    /// The values are logarithms, and the labels what they stand for.
+    Powers,
+    /// No ticks.
+    Bare,
+}
+
+#[derive(Clone)]
+pub(super) struct Axis {
+    pub label: String,
+    /// At the left or the bottom, then at the other end.
+    pub ends: [f64; 2],
+    scale: Scale,
+    step: f64,
+}
+
+impl Axis {
+    /// An axis with at most about `ticks` ticks.
+    pub fn new(label: impl Into<String>, mut ends: [f64; 2], scale: Scale, ticks: u32) -> Self {
+        if ends[0] == ends[1] {
+            ends = [-1.0, 1.0].map(|side| ends[0] + side * (ends[0].abs() * 1e-3).max(1.0));
+        }
+        let least = (ends[1] - ends[0]).abs() / f64::from(ticks.max(1));
+        let step = match scale {
+            Scale::Degrees if least > 10.0 => [15.0, 30.0, 60.0, 90.0].into_iter().find(|&step| step >= least),
+            Scale::Whole | Scale::Powers => Some(round_up(least.max(1.0))),
+            _ => None,
+        };
+        Self { label: label.into(), ends, scale, step: step.unwrap_or(round_up(least)) }
+    }
+
+    pub fn ticks(&self) -> Vec<f64> {
+        let [low, high] = [self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1])].map(|end| end / self.step);
+        let multiples = (low - 1e-4).ceil() as i64..=(high + 1e-4).floor() as i64;
+        multiples.take(if self.scale == Scale::Bare { 0 } else { 100 }).map(|k| k as f64 * self.step).collect()
+    }
+
+    pub fn name(&self, tick: f64) -> String {
+        let places = (-self.step.log10() - 1e-9).ceil().max(0.0) as usize;
+        let value = if self.scale == Scale::Powers { 10f64.powf(tick) } else { tick.abs() };
+        let digits = format!("{value:.places$}");
+        let sign = if tick < 0.0 { "−" } else { "" };
+        format!("{sign}{}{}", grouped(&digits), if self.scale == Scale::Degrees { "°" } else { "" })
+    }
+}
+
+/// The least of 1, 2 or 5 times a power of ten that is not below `value`.
+pub(super) fn round_up(value: f64) -> f64 {
+    let power = 10f64.powf(value.log10().floor());
+    [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power).find(|&step| step >= value).unwrap_or(10.0 * power)
+}
+
+/// Puts thousands separators into an unsigned decimal.
+pub(super) fn grouped(digits: &str) -> String {
+    let mut text = digits.to_string();
+    (1..=digits.find('.').unwrap_or(digits.len())).rev().step_by(3).skip(1).for_each(|at| text.insert(at, ','));
+    text
+}
+
+/// A measurement to three significant digits, or whole if it is larger.
+pub(super) fn amount(value: f64) -> String {
+    let places = if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 12.0) as usize } else { 0 };
+    let digits = format!("{value:.places$}");
+    grouped(if places > 0 { digits.trim_end_matches('0').trim_end_matches('.') } else { &digits })
+}
+
+impl Ranged for Axis {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
+        from + (f64::from(to - from) * (value - self.ends[0]) / (self.ends[1] - self.ends[0])).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, _: Hint) -> Vec<f64> {
+        self.ticks()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.ends[0]..self.ends[1]
+    }
+}
+
+impl ValueFormatter<f64> for Axis {
+    fn format_ext(&self, tick: &f64) -> String {
+        self.name(*tick)
+    }
+}
