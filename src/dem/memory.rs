@@ -10,13 +10,21 @@ const ALWAYS_FITS: u64 = 64 << 20;
 
 /// Refuses to go on unless `bytes` more can be had. `what` is the job, such as "reading 9 × 9 samples".
 pub(crate) fn ensure_memory(bytes: u64, what: &str) -> Result<()> {
+    ensure_room(bytes, what, "take a part with --window or --bounds")
+}
+
+/// The same for a file that is decoded whole, where a window would not help.
+pub(super) fn ensure_whole_fits(bytes: u64, what: &str) -> Result<()> {
+    ensure_room(bytes, what, "convert it to a tiled GeoTIFF (gdal_translate -co TILED=YES), and take a part of that")
+}
+
+fn ensure_room(bytes: u64, what: &str, way_out: &str) -> Result<()> {
     if bytes < ALWAYS_FITS {
         return Ok(());
     }
-    const WAY_OUT: &str = "take a part with --window or --bounds";
     let needs = format!("{what} needs {} of memory", gibibytes(bytes));
     let free = available().unwrap_or(u64::MAX);
-    ensure!(bytes <= free, "{needs} and {} is available; {WAY_OUT}", gibibytes(free));
+    ensure!(bytes <= free, "{needs} and {} is available; {way_out}", gibibytes(free));
     // Reserving touches no page. It finds a limit on the address space, and is the only test outside Linux.
     let granted = usize::try_from(bytes).is_ok_and(|bytes| {
         let mut probe = Vec::<u8>::new();
@@ -24,7 +32,7 @@ pub(crate) fn ensure_memory(bytes: u64, what: &str) -> Result<()> {
         std::hint::black_box(&probe);
         granted
     });
-    ensure!(granted, "{needs}, more than the system grants; {WAY_OUT}");
+    ensure!(granted, "{needs}, more than the system grants; {way_out}");
     Ok(())
 }
 

@@ -1,20 +1,28 @@
 //! One reader per format, and the choice among them by a file's content.
 
+mod ascii_grid;
 mod geotiff;
+mod hgt;
 mod isis;
+mod jpeg2000;
 mod label;
+mod npy;
 mod pds3;
 mod pds4;
 mod planetary;
+mod png;
+mod sidecar;
 mod text;
+mod usgs;
+mod xyz;
 
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-use super::Dem;
 use super::read::Raster;
 use super::read::input::{Input, beside, decode, names_like};
+use super::{Body, Dem};
 use crate::error::ensure;
 use crate::{Error, Result};
 use label::Label;
@@ -28,25 +36,97 @@ const HEAD_BYTES: u64 = 4096;
 pub(super) fn writer(path: &Path) -> Option<Writer> {
     match path.extension()?.to_ascii_lowercase().to_str()? {
         "tif" | "tiff" => Some(|dem, out| geotiff::write(dem, out)),
+        "npy" => Some(|dem, out| npy::write(dem, out)),
         _ => None,
     }
 }
 
 /// The reader of a format that a label may wrap.
 fn compressed(head: &[u8]) -> Option<Reader> {
-    geotiff::recognises(head).then_some(geotiff::open)
+    match head {
+        _ if geotiff::recognises(head) => Some(geotiff::open),
+        _ if jpeg2000::recognises(head) => Some(jpeg2000::open),
+        _ => None,
+    }
 }
 
 pub(super) fn open(path: &Path, band: Option<usize>) -> Result<Raster> {
-    let input = Input::open(path)?;
-    let head = input.head(HEAD_BYTES)?;
-    let mut raster = match compressed(&head) {
-        Some(open) => open(input, band)?,
-        None => Product::read(&input, &head)?.ok_or(Error::invalid("not a DEM"))?.open(path, band)?,
-    };
+    let mut raster = recognise(path, band)?;
     raster.about.sources.insert(0, path.into());
     raster.about.sources.dedup();
     Ok(raster)
+}
+
+fn recognise(path: &Path, band: Option<usize>) -> Result<Raster> {
+    let input = Input::open(path)?;
+    ensure!(input.len > 0, "the file is empty");
+    let head = input.head(HEAD_BYTES)?;
+    // Raw samples can look like anything, so a label that names the file comes before its content.
+    let described: Option<Reader> = match &head[..] {
+        head if geotiff::recognises(head) => Some(geotiff::open),
+        head if head.starts_with(png::SIGNATURE) => Some(png::open),
+        head if head.starts_with(npy::SIGNATURE) => Some(npy::open),
+        _ => None,
+    };
+    if described.is_none() {
+        if let Some(product) = Product::read(&input, &head)? {
+            return product.open(path, band);
+        }
+        if let Some(raster) = labelled(path, band)? {
+            return Ok(raster);
+        }
+    }
+    let text = decode(&head);
+    let open: Reader = match described.or(compressed(&head)) {
+        Some(open) => open,
+        None if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("hgt")) => hgt::open,
+        None if usgs::recognises(&head) => usgs::open,
+        None if ascii_grid::recognises(&text) => ascii_grid::open,
+        None if xyz::recognises(&text) => xyz::open,
+        None => return Err(unknown(&head)),
+    };
+    let mut raster = open(input, band)?;
+    sidecar::apply(&mut raster, path, band.unwrap_or(1))?;
+    if raster.about.format == jpeg2000::FORMAT
+        && raster.meaning.scale == 1.0
+        && raster.georef.body() == Some(&Body::moon())
+    {
+        raster
+            .warn("no label lies beside it, so values count as metres; LOLA's need their label or --height-scale 0.5");
+    }
+    Ok(raster)
+}
+
+/// Reads a data file through a detached label beside it, if one names it.
+fn labelled(data: &Path, band: Option<usize>) -> Result<Option<Raster>> {
+    for path in beside(data, &names_like(data, &["*.lbl", "*_jp2.lbl", "?.lbl", "*.xml", "*.lblx"])) {
+        let open = || {
+            let input = Input::open(&path)?;
+            let product = Product::read(&input, &input.head(HEAD_BYTES)?)?.filter(|product| product.describes(data));
+            product.map(|product| product.open(&path, band)).transpose()
+        };
+        if let Some(mut raster) = open().map_err(|error| error.in_file(&path))? {
+            raster.about.sources.push(path);
+            return Ok(Some(raster));
+        }
+    }
+    Ok(None)
+}
+
+fn unknown(head: &[u8]) -> Error {
+    let archives: [&[u8]; 5] = [b"PK\x03\x04", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"];
+    let start = decode(head).trim_start().to_ascii_lowercase();
+    Error::invalid(match () {
+        () if archives.iter().any(|magic| head.starts_with(magic)) => "it is a compressed archive; unpack it first",
+        () if start.starts_with("<!doctype html") || start.starts_with("<html") => {
+            "it is a web page, not a DEM; the download may have failed"
+        }
+        () if start.starts_with("version https://git-lfs") => "it is a Git LFS pointer, not the DEM itself",
+        () => {
+            "it is not GeoTIFF, PDS3, PDS4, ISIS3, JPEG 2000, USGS DEM, ESRI ASCII, XYZ, .hgt, .npy or PNG, and no \
+             label (.lbl, .xml) beside it describes it"
+        }
+    })
 }
 
 /// A planetary product's label.

@@ -44,7 +44,8 @@ pub(super) fn open(path: &Path, label: &Label, band: Option<usize>) -> Result<Ra
     let (source, start) = (data.path.clone(), start(label)?);
     let wrapped = if start == 0 { planetary::wrapped(&data, band, size)? } else { None };
     let mut raster = wrapped.map_or_else(|| raw(data, image, start, size, band), Ok)?;
-    raster.about.format = if raster.about.format == "JPEG 2000" { "JPEG 2000 with a PDS3 label" } else { "PDS3" };
+    raster.about.format =
+        if raster.about.format == super::jpeg2000::FORMAT { "JPEG 2000 with a PDS3 label" } else { "PDS3" };
     raster.about.sources.push(source);
 
     let meaning = &mut raster.meaning;

@@ -76,10 +76,15 @@ impl Body {
         // The name goes into WKT, citations and headers, so it keeps only characters that are plain in all of them.
         let plain = known.or(name).unwrap_or("").chars().filter(|c| c.is_ascii_alphanumeric() || " _-".contains(*c));
         let name = match plain.take(64).collect::<String>().trim() {
-            "" => Self::UNNAMED.into(),
+            "" | Self::UNNAMED => Self::UNNAMED.into(),
             name => name[..1].to_uppercase() + &name[1..].to_lowercase(),
         };
         Ok(Self { name, equatorial_radius, polar_radius })
+    }
+
+    /// The same body, unless its public fields have been given values that [`Body::new`] refuses.
+    pub(crate) fn checked(self) -> Result<Self> {
+        Self::new(Some(&self.name), self.equatorial_radius, self.polar_radius)
     }
 
     /// A body as WKT and GeoTIFF state it: an inverse flattening of zero means a sphere.

@@ -77,6 +77,7 @@ pub(crate) const TRANSVERSE_MERCATOR: u16 = 1;
 pub(crate) const MERCATOR: u16 = 7;
 pub(crate) const LAMBERT_2SP: u16 = 8;
 pub(crate) const LAMBERT_1SP: u16 = 9;
+pub(crate) const ALBERS: u16 = 11;
 pub(crate) const STEREOGRAPHIC: u16 = 14;
 pub(crate) const POLAR_STEREOGRAPHIC: u16 = 15;
 pub(crate) const OBLIQUE_STEREOGRAPHIC: u16 = 16;
@@ -95,7 +96,7 @@ static METHODS: &[Method] = &[
         &[(Latitude, "latitude_of_origin", 3085), (Longitude, "central_meridian", 3084), SP1, SP2]),
     method(LAMBERT_1SP, &["Lambert_Conformal_Conic_1SP"], &[LAT, LON, K]),
     method(10, &["Lambert_Azimuthal_Equal_Area"], &[LAT_C, LON_C]),
-    method(11, &["Albers_Conic_Equal_Area", "Albers", "Albers_Equal_Area", "Albers_Conical_Equal_Area"],
+    method(ALBERS, &["Albers_Conic_Equal_Area", "Albers", "Albers_Equal_Area", "Albers_Conical_Equal_Area"],
         &[(Latitude, "latitude_of_center", 3081), (Longitude, "longitude_of_center", 3080), SP1, SP2]),
     method(12, &["Azimuthal_Equidistant"], &[LAT_C, LON_C]),
     method(13, &["Equidistant_Conic"],

@@ -2,6 +2,7 @@
 
 mod body;
 pub(crate) mod crs;
+mod encode;
 pub(crate) mod method;
 pub(crate) mod wkt;
 
@@ -40,7 +41,7 @@ impl Georef {
         let t = transform.map(|value| value + 0.0);
         let usable = t.iter().all(|value| value.abs() < 1e15) && (t[1] * t[5] - t[2] * t[4]).is_normal();
         ensure!(usable, "the georeference gives samples no size or no finite place: {t:?}");
-        Ok(Self { transform: Some(t), crs })
+        Ok(Self { transform: Some(t), crs: Crs { body: crs.body.map(Body::checked).transpose()?, ..crs } })
     }
 
     /// The six numbers that [`Georef::new`] takes, unless the grid has no place.

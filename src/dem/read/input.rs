@@ -4,9 +4,12 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::dem::ensure_memory;
+use crate::dem::memory::{ensure_memory, ensure_whole_fits};
 use crate::error::ensure;
 use crate::{Error, Result};
+
+/// Bytes of memory for each byte of text: itself, and a number for every two characters, held twice while joined.
+const TEXT_FACTOR: u64 = 9;
 
 /// An open file, or what was decoded from one.
 pub(crate) struct Input {
@@ -78,6 +81,7 @@ impl Input {
 
     /// The file's first `limit` bytes as text.
     pub fn text(&self, limit: u64) -> Result<String> {
+        ensure_whole_fits(self.len.min(limit).saturating_mul(TEXT_FACTOR), "parsing this text")?;
         Ok(decode(&self.head(limit)?).into_owned())
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Options, Raster};
 use crate::dem::georef::crs::{Kind, Origin};
-use crate::dem::{Crs, Georef};
+use crate::dem::{Body, Crs, Georef};
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -10,7 +10,9 @@ pub(super) fn apply(raster: &mut Raster, options: &Options) -> Result<()> {
     let [columns, rows] = raster.size.map(|samples| samples as f64);
     let mut crs = options.crs.clone().unwrap_or(raster.georef.crs.clone());
     let mut transform = raster.georef.transform;
-    if let Some(body) = options.body.clone().filter(|body| Some(body) != crs.body.as_ref()) {
+    if let Some(body) =
+        options.body.clone().map(Body::checked).transpose()?.filter(|body| Some(body) != crs.body.as_ref())
+    {
         crs = Crs { body: Some(body), datum: None, origin: Origin::Fields, ..crs };
     }
     let unstated = |crs: &Crs| crs.kind == Kind::Plane && crs.origin == Origin::Fields && crs.unit == 1.0;
