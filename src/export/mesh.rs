@@ -29,11 +29,13 @@ impl<'a> Mesh<'a> {
         self.edited.as_ref().map_or(self.tin.vertices().len(), Vec::len)
     }
 
+    #[inline]
     pub fn vertex(&self, index: usize) -> Vertex {
         self.edited.as_ref().map_or_else(|| self.tin.vertex(index as u32), |vertices| vertices[index])
     }
 
     /// A vertex in the file's frame.
+    #[inline]
     pub fn position(&self, index: usize) -> Vector3<f64> {
         self.placement.place(self.vertex(index))
     }
@@ -43,6 +45,7 @@ impl<'a> Mesh<'a> {
     }
 
     /// A triangle, counter-clockwise from above in the file's frame.
+    #[inline]
     pub fn face(&self, index: usize) -> [u32; 3] {
         let [a, b, c] = self.triangles[index];
         if self.placement.mirrored { [a, c, b] } else { [a, b, c] }
@@ -64,7 +67,7 @@ pub(super) fn area([a, b, c]: [Vertex; 3]) -> f64 {
 }
 
 /// The least and the greatest of each coordinate.
-pub(crate) fn bounds(points: impl IntoIterator<Item = [f64; 3]>) -> [[f64; 3]; 2] {
+pub(super) fn bounds(points: impl IntoIterator<Item = [f64; 3]>) -> [[f64; 3]; 2] {
     points.into_iter().fold([[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]], |[low, high], point| {
         [[0, 1, 2].map(|k| low[k].min(point[k])), [0, 1, 2].map(|k| high[k].max(point[k]))]
     })
@@ -123,8 +126,8 @@ pub(super) fn split(
     changed
 }
 
-/// Edges as [`split`] wants them.
-pub(super) fn sorted_cuts(edges: impl ParallelIterator<Item = [u32; 2]>) -> Vec<[u32; 2]> {
+/// Each edge once, lower index first, sorted.
+pub(crate) fn distinct_edges(edges: impl ParallelIterator<Item = [u32; 2]>) -> Vec<[u32; 2]> {
     let mut cuts: Vec<_> = edges.map(|[a, b]| [a.min(b), a.max(b)]).collect();
     cuts.par_sort_unstable_by_key(|&[low, high]| u64::from(low) << 32 | u64::from(high));
     cuts.dedup();

@@ -20,7 +20,7 @@ mod cache;
 mod frame;
 mod geojson;
 mod gltf;
-mod mesh;
+pub(crate) mod mesh;
 mod obj;
 mod ply;
 mod read;

@@ -9,7 +9,7 @@ use std::str::FromStr;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::Frame;
-use crate::dem::{Crs, Georef, Grid};
+use crate::dem::{Crs, Georef, Grid, MAX_SIDE};
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -17,8 +17,6 @@ use crate::{Error, Result};
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'\\');
 /// Some PLY readers give a comment 256 bytes.
 const CRS_PER_LINE: usize = 200;
-/// The most columns or rows that a recorded grid may claim.
-pub(super) const MOST_SIDE: usize = 1 << 28;
 
 #[derive(Clone, Debug)]
 pub(super) struct Record {
@@ -78,7 +76,7 @@ impl Fields<'_> {
 
     fn grid(&self) -> Result<Option<Grid>> {
         let (Some(columns), Some(rows)) = (self.get("columns")?, self.get("rows")?) else { return Ok(None) };
-        ensure!([columns, rows].iter().all(|side| (2..=MOST_SIDE).contains(side)), "{}", damaged("grid size"));
+        ensure!([columns, rows].iter().all(|side| (2..=MAX_SIDE).contains(side)), "{}", damaged("grid size"));
         let crs = match (self.get("epsg")?, self.0.get("crs")) {
             (Some(code), _) => Crs::from_epsg(code),
             (None, Some(word)) => Crs::from_wkt(&percent_decode_str(word).decode_utf8_lossy())?,

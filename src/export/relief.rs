@@ -3,7 +3,7 @@
 /// From low to high: blue, through grey-green and sand, to near white. Lightness rises all the way and hue moves
 /// along the blue-yellow axis, so the order survives colour blindness and printing in grey.
 pub(crate) const RELIEF: [[u8; 3]; 7] =
-    [[44, 62, 122], [52, 104, 150], [88, 144, 158], [146, 174, 154], [204, 194, 146], [234, 218, 178], [252, 248, 238]];
+    [[44, 62, 122], [52, 104, 150], [88, 144, 158], [146, 174, 154], [204, 194, 146], [234, 218, 178], [250, 242, 222]];
 
 /// The colour a `share` of the way along evenly spaced stops.
 pub(crate) fn ramp(stops: &[[u8; 3]], share: f64) -> [u8; 3] {

@@ -7,7 +7,7 @@
 use nalgebra::Vector3;
 use rayon::prelude::*;
 
-use super::mesh::{Mesh, Vertex, area, bounds, edges, sorted_cuts, split};
+use super::mesh::{Mesh, Vertex, area, bounds, distinct_edges, edges, split};
 use super::seam::Seams;
 use crate::Result;
 use crate::error::ensure;
@@ -82,7 +82,7 @@ pub(super) fn curve(mesh: &mut Mesh, bound: Option<f64>) -> Result<f64> {
         };
         let verdicts: Vec<([bool; 3], f32)> = fresh.par_iter().map(judge).collect();
         sag = verdicts.iter().fold(sag, |most, verdict| most.max(verdict.1.into()));
-        let cuts = sorted_cuts(fresh.par_iter().zip(verdicts).flat_map_iter(|(&index, (cut, _))| {
+        let cuts = distinct_edges(fresh.par_iter().zip(verdicts).flat_map_iter(|(&index, (cut, _))| {
             edges(triangles[index as usize]).into_iter().zip(cut).filter_map(|(edge, cut)| cut.then_some(edge))
         }));
         if cuts.is_empty() {

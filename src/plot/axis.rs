@@ -44,7 +44,8 @@ impl Axis {
 
     pub fn ticks(&self) -> Vec<f64> {
         let [low, high] = [self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1])].map(|end| end / self.step);
-        let multiples = (low - 1e-4).ceil() as i64..=(high + 1e-4).floor() as i64;
+        // A tick that misses the end by less than a pixel is drawn.
+        let multiples = (low - 3e-3).ceil() as i64..=(high + 3e-3).floor() as i64;
         multiples.take(if self.scale == Scale::Bare { 0 } else { 100 }).map(|k| k as f64 * self.step).collect()
     }
 

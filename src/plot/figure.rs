@@ -170,7 +170,7 @@ impl Figure {
         }
         let left = panels[0].corner.0;
         let width = (right - 120 - left).max(LEAST_WIDTH);
-        let (key, bar, mut bottom) = key.lay_out((left, bottom + 30), width);
+        let (key, bar, mut bottom) = key.lay_out((left, bottom + 44), width);
         if let Some(bar) = bar {
             bottom = bar.corner.1 + bar.size.1 + bar.margins().1;
             panels.push(bar);

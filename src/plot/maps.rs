@@ -1,20 +1,25 @@
 //! The figures that are maps.
 
+use rayon::prelude::*;
+
 use super::axis::amount;
-use super::figure::{Figure, Mark, Panel};
+use super::figure::{Figure, Mark};
 use super::key::{Key, Symbol};
 use super::lines::Lines;
 use super::shade::{Relief, block_size, fold_blocks};
 use super::view::View;
-use super::{BLUE, Colour, INK, PAPER, VERMILION, count};
+use super::{BLUE, Colour, HEIGHT, INK, PAPER, VERMILION, count};
 use crate::contour::{Contours, Extreme, Ground};
 use crate::error::ensure;
+use crate::export::mesh::{distinct_edges, edges};
 use crate::export::relief::{RELIEF, ramp};
 use crate::{Dem, Result, Tin};
 
 /// Blue where the mesh is too low and red where it is too high, equally dark at equal errors.
 const DIVERGING: [Colour; 7] =
     [[16, 60, 125], [58, 128, 190], [164, 202, 226], [247, 247, 245], [246, 186, 150], [208, 92, 66], [120, 14, 34]];
+/// [`RELIEF`], light enough for dark lines to show on all of it.
+const PALE_RELIEF: [Colour; 5] = [[132, 164, 220], [160, 204, 222], [204, 226, 204], [246, 232, 184], [255, 246, 228]];
 /// No-data on the error map, where white means no error.
 const GREY: Colour = [170; 3];
 const YELLOW: Colour = [255, 221, 51];
@@ -86,16 +91,12 @@ pub fn mesh(tin: &Tin) -> Result<Figure> {
     let view = View::new(tin.grid());
     let relief = Relief::of_tin(tin, &view)?;
     let mut panel = view.panel(|place| relief.at(place).map_or(PAPER, |(height, _)| ramp(&PALE_RELIEF, height)));
-    let mut all: Vec<[u32; 2]> = tin.triangles().iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
-    all.iter_mut().for_each(|edge| edge.sort_unstable());
-    rayon::slice::ParallelSliceMut::par_sort_unstable_by_key(&mut all[..], |&[a, b]| u64::from(a) << 32 | u64::from(b));
-    all.dedup();
-    let mut edges = Lines::new(INK, 0.0);
-    for edge in all {
-        edges.add(edge.map(|end| tin.vertex(end)).map(|[column, row, _]| view.pixel([column, row])));
+    let mut wires = Lines::new(INK, 0.0);
+    for edge in distinct_edges(tin.triangles().par_iter().flat_map_iter(|&triangle| edges(triangle))) {
+        wires.add(edge.map(|end| tin.vertex(end)).map(|[column, row, _]| view.pixel([column, row])));
     }
-    edges.width = (0.24 * view.area() / edges.length()).min(1.6) as f32;
-    panel.lines.push(edges);
+    wires.width = (0.24 * view.area() / wires.length()).min(1.6) as f32;
+    panel.lines.push(wires);
     let entries = [(Symbol::Line(INK), "Edge".into())].into_iter().chain(no_data(relief.has_gaps(), PAPER)).collect();
     Ok(Figure::new(mesh_subject(tin), vec![panel], Key { entries, bar: Some((HEIGHT, relief.range, &PALE_RELIEF)) }))
 }
@@ -126,17 +127,8 @@ pub fn error_map(dem: &Dem, tin: &Tin) -> Result<Figure> {
     let entries = no_data(blocks.iter().any(|block| block.2 == 0), GREY);
     let entries = entries.into_iter().chain((block != [1, 1]).then_some((Symbol::Nothing, pooled))).collect();
     let subject = format!("largest error {} m, RMSE {} m", amount(worst), amount((squares / samples).sqrt()));
-    Ok(Figure::new(
-        subject,
-        vec![panel],
-        Key { entries, bar: Some(("Mesh less DEM (m)", [-reach, reach], &DIVERGING)) },
-    ))
+    Ok(Figure::new(subject, vec![panel], Key { entries, bar: Some(("Mesh − DEM (m)", [-reach, reach], &DIVERGING)) }))
 }
-
-pub(super) const HEIGHT: &str = "Height (m)";
-
-/// [`RELIEF`], light enough for dark lines to show on all of it.
-const PALE_RELIEF: [Colour; 5] = [[132, 164, 220], [160, 204, 222], [204, 226, 204], [246, 232, 184], [255, 246, 228]];
 
 fn shaded(subject: String, view: &View, relief: &Relief) -> Figure {
     // Level ground has the bar's own colour; slopes are darkened, or lifted toward white.
@@ -146,7 +138,7 @@ fn shaded(subject: String, view: &View, relief: &Relief) -> Figure {
             _ => level + (255.0 - level) * (light - 1.0) * 0.9,
         } as u8)
     };
-    let panel: Panel = view.panel(|place| relief.at(place).map_or(PAPER, lit));
+    let panel = view.panel(|place| relief.at(place).map_or(PAPER, lit));
     let light = match relief.exaggeration {
         1.0 => "Lit from the top left".into(),
         times => format!("Lit from the top left, slopes × {times}"),

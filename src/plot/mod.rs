@@ -27,6 +27,8 @@ pub use tree::tree;
 /// Red, green and blue.
 type Colour = [u8; 3];
 
+const HEIGHT: &str = "Height (m)";
+
 const INK: Colour = [28, 28, 32];
 const PAPER: Colour = [255; 3];
 // Okabe and Ito's pair that stays furthest apart under colour blindness.

@@ -5,13 +5,12 @@ use std::cmp::Reverse;
 use super::axis::{Axis, Scale};
 use super::figure::{At, Figure, Mark, Panel};
 use super::key::{Key, Symbol};
-use super::maps::HEIGHT;
-use super::{BLUE, INK, PAPER, VERMILION, count};
+use super::{BLUE, HEIGHT, INK, PAPER, VERMILION, count};
 use crate::contour::{Contours, Ground, Tree};
 use crate::export::relief::{RELIEF, ramp};
 
 /// As many leaves as can be told apart across a page.
-const MOST_BRANCHES: usize = 80;
+const MOST_BRANCHES: usize = 60;
 const TREE: At = (2900, 2200);
 const BARS: At = (680, 2200);
 
@@ -29,7 +28,7 @@ struct Node {
 
 /// Which ring lies in which, from the whole DEM at the top down to the leaves, beside the count of rings at each depth.
 ///
-/// Of a tree with more than 80 leaves, the longest branches are drawn and the legend says so; the counts are of all.
+/// Of a tree with more than 60 leaves, the longest branches are drawn and the legend says so; the counts are of all.
 pub fn tree(contours: &Contours, tree: &Tree) -> Figure {
     let root = contours.len();
     let parent = |ring: usize| tree.parent(ring).unwrap_or(root);

@@ -13,7 +13,7 @@ const LARGEST: [f64; 2] = [1800.0, 1600.0];
 /// A strip of terrain is stretched to at least this many pixels across.
 const NARROWEST: f64 = 120.0;
 /// Pixels for each tick along x, and along y.
-const TICK_SPACING: [u32; 2] = [200, 170];
+const TICK_SPACING: [u32; 2] = [200, 140];
 
 pub(super) struct View<'a> {
     grid: &'a Grid,

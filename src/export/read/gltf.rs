@@ -46,9 +46,11 @@ fn geometry(document: &Value, buffer: &[u8]) -> Option<Contents> {
     };
     let positions =
         triples(data(&primitives[0]["attributes"]["POSITION"], FLOAT, 12)?, |v| f32::from_le_bytes(v).into());
+    let z_up = |[x, y, z]: [f64; 3]| [x, -z, y];
+    let positions = positions.into_par_iter().map(z_up).collect();
     let mut contents = Contents { positions, triangles, ..Contents::default() }.in_single_precision();
-    let origin = [0, 1, 2].map(|k| node["translation"][k].as_f64().unwrap_or(0.0));
-    contents.positions.par_iter_mut().for_each(|p| *p = [p[0] + origin[0], -(p[2] + origin[2]), p[1] + origin[1]]);
+    let origin = z_up([0, 1, 2].map(|k| node["translation"][k].as_f64().unwrap_or(0.0)));
+    contents.positions.par_iter_mut().for_each(|position| *position = [0, 1, 2].map(|k| position[k] + origin[k]));
     Some(contents)
 }
 

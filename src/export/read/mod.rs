@@ -11,9 +11,9 @@ use rayon::prelude::*;
 
 use super::frame::{Cylinder, Placement};
 use super::mesh::{Vertex, area, bounds, drop_unused};
-use super::record::{MOST_SIDE, Record};
+use super::record::Record;
 use super::{Format, Frame};
-use crate::dem::{Georef, Grid};
+use crate::dem::{Georef, Grid, MAX_SIDE};
 use crate::error::ensure;
 use crate::{Error, Result, Tin};
 
@@ -32,15 +32,15 @@ struct Contents {
     positions: Vec<[f64; 3]>,
     triangles: Vec<[u32; 3]>,
     record: Option<Record>,
-    /// How far single precision may have moved a position; zero for doubles.
-    rounding: f64,
+    /// How far single precision may have moved a position along each axis; zero for doubles.
+    rounding: [f64; 3],
 }
 
 impl Contents {
     /// Notes that the positions, as they are now, were stored in single precision.
     fn in_single_precision(self) -> Self {
-        let largest = self.positions.as_flattened().iter().fold(0f64, |most, value| most.max(value.abs()));
-        Self { rounding: largest * f64::from(f32::EPSILON), ..self }
+        let [low, high] = bounds(self.positions.iter().copied());
+        Self { rounding: [0, 1, 2].map(|k| high[k].max(-low[k]) * f64::from(f32::EPSILON)), ..self }
     }
 
     fn add_polygon(&mut self, corners: &[u32]) {
@@ -140,7 +140,7 @@ impl MeshFile {
         }
         ensure!(frame == Frame::Grid, "the file does not record its grid; name the DEM that it was made from");
         let [columns, rows, _] = bounds(self.positions().iter().copied())[1].map(|last| (last.ceil() + 1.0) as usize);
-        ensure!([columns, rows].iter().all(|side| (2..=MOST_SIDE).contains(side)), "x and y are not columns and rows");
+        ensure!([columns, rows].iter().all(|side| (2..=MAX_SIDE).contains(side)), "x and y are not columns and rows");
         Ok((Grid { columns, rows, georef: Georef::default() }, frame))
     }
 
@@ -148,9 +148,15 @@ impl MeshFile {
         let (grid, frame) = self.settle(grid, frame)?;
         let placement = Placement::new(&grid, frame, self.exaggeration())?;
         let Contents { positions: mut vertices, mut triangles, record, rounding } = self.contents;
+        let rounding =
+            rounding[..if frame == Frame::Body { 3 } else { 2 }].iter().fold(0.0, |most, &axis| axis.max(most));
         let last = [grid.columns, grid.rows].map(|samples| samples as f64 - 1.0);
         vertices.par_iter_mut().for_each(|vertex| {
             *vertex = placement.unplace(*vertex);
+            // The strip that closes a seam ends half a sample before the first column, which is also a turn further on.
+            if let Some(cylinder) = placement.cylinder.filter(|_| vertex[0] < -0.25) {
+                vertex[0] += cylinder.period;
+            }
             // Rounding must not pull the outline off the samples that it runs through.
             let cell = if rounding > 0.0 { placement.cell_size(*vertex) } else { [1.0; 2] };
             if !placement.cylinder.is_some_and(|cylinder| cylinder.is_pole(*vertex)) {
