@@ -177,7 +177,7 @@ impl Tiles {
 }
 
 impl Blocks for Tiles {
-    fn size(&self) -> [usize; 2] {
+    fn block_size(&self) -> [usize; 2] {
         self.tile
     }
 

@@ -11,7 +11,7 @@ use crate::Result;
 /// Samples stored as a regular grid of blocks that can be read apart.
 pub(crate) trait Blocks: Send + Sync {
     /// Columns and rows in a block.
-    fn size(&self) -> [usize; 2];
+    fn block_size(&self) -> [usize; 2];
 
     /// Fills a piece, which lies within one block.
     fn read(&self, piece: &mut Piece) -> Result<()>;
@@ -51,7 +51,7 @@ pub(crate) fn read(
     converter: &Converter,
     mut heights: &mut [f32],
 ) -> Result<[f32; 2]> {
-    let [block_columns, block_rows] = blocks.size();
+    let [block_columns, block_rows] = blocks.block_size();
     let runs = runs(window, columns, turn, block_columns);
     let (mut bands, mut row) = (Vec::new(), window.row);
     while !heights.is_empty() {

@@ -99,7 +99,7 @@ impl Raw {
 }
 
 impl Blocks for Raw {
-    fn size(&self) -> [usize; 2] {
+    fn block_size(&self) -> [usize; 2] {
         match () {
             () if self.is_tiled() => self.tile,
             () if self.layout.is_transposed() => [64, 2048],

@@ -156,7 +156,7 @@ impl Chunks {
 }
 
 impl Blocks for Chunks {
-    fn size(&self) -> [usize; 2] {
+    fn block_size(&self) -> [usize; 2] {
         // An image in one uncompressed strip is still read by every thread.
         let whole = self.is_plain() && self.places.len() == 1;
         [self.chunk[0], if whole { self.layout(0).rows_per_read().max(16) } else { self.chunk[1] }]
