@@ -1,6 +1,7 @@
 //! Compresses elevation grids (DEMs) into triangle meshes (TINs) with a guaranteed error.
 
 mod buckets;
+pub mod codec;
 pub mod contour;
 pub mod dem;
 mod error;

@@ -6,7 +6,7 @@ use lunatin::contour::{Contours, Tree};
 use lunatin::{Error, Result, export};
 
 use crate::check_output;
-use crate::levels::LevelArgs;
+use crate::levels::{LevelArgs, describe_contours};
 use crate::report::{Report, count};
 use crate::source::Source;
 
@@ -36,13 +36,9 @@ impl Trace {
         let tree = Tree::new(&contours, self.levels.containment);
         let bytes = export::write_geojson(&contours, &tree, &self.output)?;
 
-        let (closed, leaves, points) = (contours.closed_count(), tree.leaves().len(), contours.point_count());
-        let (open, mut report) = (contours.len() - closed, Report::default());
-        report.key("interval", levels.interval()).key("base", levels.base());
-        report.key("open", open).key("closed", closed).key("leaves", leaves).key("points", points).key("bytes", bytes);
-        report.row("Levels", format_args!("every {} m from {} m", levels.interval(), levels.base()));
-        report
-            .row("Contours", format_args!("{} open, {} closed, {} leaves", count(open), count(closed), count(leaves)));
+        let (points, mut report) = (contours.point_count(), Report::default());
+        describe_contours(&mut report, &contours, &tree);
+        report.key("points", points).key("bytes", bytes);
         report.row("Points", count(points));
         report.row("Wrote", format_args!("{}: {} bytes", self.output.display(), count(bytes)));
         Ok(report)

@@ -1,9 +1,8 @@
 //! `lunatin convert`: a DEM or a TIN, as a raster or a mesh.
 
-use lunatin::export::Format;
 use lunatin::{Dem, Error, Result, Tin};
 
-use crate::input::{Input, Terrain};
+use crate::input::{Input, Terrain, has_ltin_name};
 use crate::report::{Report, count};
 use crate::target::Target;
 
@@ -31,7 +30,9 @@ impl Convert {
             report.row("Wrote", format_args!("{}: {} bytes", output.display(), count(bytes)));
             return Ok(report);
         }
-        Format::of(output).map_err(|error| Error::Invalid(format!("{error}, and a raster's in .tif or .npy")))?;
+        if !has_ltin_name(output) {
+            self.target.format("the name must end in .ltin, .ply, .obj, .glb or .stl, or for a raster .tif or .npy")?;
+        }
         let tin = match self.input.open(output)? {
             Terrain::Dem(dem) => self.target.check(dem.grid()).and_then(|()| Tin::from_grid(&dem).map_err(named))?,
             Terrain::Tin(tin, _) => tin,

@@ -2,12 +2,17 @@
 
 use std::path::PathBuf;
 
-use lunatin::Result;
+use lunatin::contour::{Containment, Tree};
 use lunatin::dem::Grid;
+use lunatin::export::{Format, MeshFile};
+use lunatin::{Error, Result, Tin};
 use rayon::prelude::*;
 
+use crate::input::is_tin;
+use crate::levels::describe_contours;
 use crate::report::{Report, count};
 use crate::source::{Source, warn};
+use crate::table::{describe_guarantee, significant};
 
 #[derive(clap::Args)]
 pub struct Info {
@@ -19,6 +24,9 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self) -> Result<Report> {
+        if is_tin(&self.file)? {
+            return self.describe_tin();
+        }
         let file = self.source.header(&self.file)?;
         // A file that is too large to hold is still described, so that the user can choose a part of it.
         let dem = file.ensure_fits().is_ok().then(|| file.read()).transpose()?;
@@ -44,6 +52,43 @@ impl Info {
         about.notes.iter().for_each(|note| _ = report.row("Note", note));
         let sources: Vec<_> = about.sources.iter().map(|path| path.to_string_lossy()).collect();
         report.key("notes", &about.notes).key("warnings", &about.warnings).key("sources", sources);
+        Ok(report)
+    }
+
+    fn describe_tin(&self) -> Result<Report> {
+        if self.source != Source::default() {
+            return Err(Error::Invalid("this is a TIN, and the flags given are for a DEM".into()).in_file(&self.file));
+        }
+        let bytes = self.file.metadata().map_err(|cause| Error::Io { path: self.file.clone(), cause })?.len();
+        let mut report = Report::default();
+        let describe_counts = |report: &mut Report, format: &str, vertices: usize, triangles: usize| {
+            report.key("kind", "tin").key("format", format).key("bytes", bytes);
+            report.key("vertices", vertices).key("triangles", triangles);
+            let bits = significant(8.0 * bytes as f64 / vertices.max(1) as f64);
+            report.row("Format", format_args!("{format}, {} bytes, {bits} bits a vertex", count(bytes)));
+            report.row("Mesh", format_args!("{} vertices, {} triangles", count(vertices), count(triangles)));
+        };
+        if let Ok(format) = Format::of(&self.file) {
+            let file = MeshFile::open(&self.file)?;
+            let format = format!("{format:?}").to_lowercase();
+            describe_counts(&mut report, &format, file.positions().len(), file.triangles().len());
+            let frame = file.frame().map(|frame| frame.name());
+            report.row("Frame", frame.unwrap_or("not recorded")).key("frame", frame);
+            describe_guarantee(&mut report, file.guaranteed_error());
+            file.grid().inspect(|grid| describe_grid(&mut report, grid));
+            return Ok(report);
+        }
+        let tin = Tin::open(&self.file)?;
+        describe_counts(&mut report, "ltin", tin.vertices().len(), tin.triangles().len());
+        describe_guarantee(&mut report, tin.guaranteed_error());
+        tin.contours().inspect(|lines| describe_contours(&mut report, lines, &Tree::new(lines, Containment::Exact)));
+        describe_grid(&mut report, tin.grid());
+        let extreme = |pick: fn(f64, f64) -> f64| tin.vertices().map(|vertex| vertex[2]).fold(f64::NAN, pick);
+        let (low, high) = (extreme(f64::min), extreme(f64::max));
+        report
+            .row("Heights", format_args!("{} to {} m", round(low, 3), round(high, 3)))
+            .key("min", low)
+            .key("max", high);
         Ok(report)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use lunatin::codec::is_ltin;
+use lunatin::dem::Grid;
 use lunatin::export::{self, Format, Frame};
 use lunatin::{Dem, Error, Result, Tin};
 
@@ -29,6 +31,25 @@ pub enum Terrain {
     Tin(Tin, Option<Dem>),
 }
 
+pub fn has_ltin_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ltin"))
+}
+
+pub fn is_tin(path: &Path) -> Result<bool> {
+    Ok(Format::of(path).is_ok() || has_ltin_name(path) || path.is_file() && is_ltin(path)?)
+}
+
+/// Reads a TIN in any format.
+pub fn read_tin(path: &Path, grid: Option<&Grid>, frame: Option<Frame>) -> Result<Tin> {
+    if Format::of(path).is_ok() {
+        return export::read(path, grid, frame);
+    }
+    match frame {
+        Some(_) => Err(Error::Invalid("--from-frame is for .ply, .obj, .glb and .stl files".into()).in_file(path)),
+        None => Tin::open(path),
+    }
+}
+
 impl Input {
     /// Reads the files, and refuses an `output` that is one of them.
     pub fn open(&self, output: &Path) -> Result<Terrain> {
@@ -36,7 +57,7 @@ impl Input {
         check_output(output, [&self.file])?;
         let open =
             |path: &Path| self.source.open(path).and_then(|dem| check_output(output, dem.sources()).map(|()| dem));
-        if Format::of(&self.file).is_err() {
+        if !is_tin(&self.file)? {
             return match self.dem.is_some() || self.from_frame.is_some() {
                 true => refuse("--dem and --from-frame are for a TIN, and this is not one"),
                 false => open(&self.file).map(Terrain::Dem),
@@ -46,6 +67,6 @@ impl Input {
             return refuse("this is a TIN, and the flags for reading a DEM apply only to one named with --dem");
         }
         let dem = self.dem.as_deref().map(open).transpose()?;
-        Ok(Terrain::Tin(export::read(&self.file, dem.as_ref().map(Dem::grid), self.from_frame)?, dem))
+        Ok(Terrain::Tin(read_tin(&self.file, dem.as_ref().map(Dem::grid), self.from_frame)?, dem))
     }
 }

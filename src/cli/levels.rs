@@ -1,8 +1,10 @@
 //! The flags that choose contours.
 
 use clap::Args;
-use lunatin::contour::Containment;
+use lunatin::contour::{Containment, Contours, Tree};
 use lunatin::{Dem, Levels};
+
+use crate::report::{Report, count};
 
 /// Levels in a DEM's range when no interval is given.
 const USUAL_LEVELS: usize = 20;
@@ -26,4 +28,14 @@ impl LevelArgs {
         let levels = self.interval.map_or_else(|| Levels::about(USUAL_LEVELS, dem), Levels::every);
         levels.with_base(self.base.unwrap_or(0.0))
     }
+}
+
+/// Adds the levels and the counts of some contours to a report.
+pub fn describe_contours(report: &mut Report, contours: &Contours, tree: &Tree) {
+    let (levels, closed, leaves) = (contours.levels(), contours.closed_count(), tree.leaves().len());
+    let open = contours.len() - closed;
+    report.key("interval", levels.interval()).key("base", levels.base());
+    report.key("open", open).key("closed", closed).key("leaves", leaves);
+    report.row("Levels", format_args!("every {} m from {} m", levels.interval(), levels.base()));
+    report.row("Contours", format_args!("{} open, {} closed, {} leaves", count(open), count(closed), count(leaves)));
 }

@@ -1,13 +1,17 @@
 //! The `lunatin` command: arguments and reports over the library.
 
+mod compare;
+mod compress;
 mod contours;
 mod convert;
 mod info;
 mod input;
 mod levels;
 mod plot;
+mod progress;
 mod report;
 mod source;
+mod table;
 mod target;
 
 use std::path::Path;
@@ -39,6 +43,10 @@ enum Command {
     Info(info::Info),
     /// Trace a DEM's contours into GeoJSON
     Contours(contours::Trace),
+    /// Compress a DEM into a TIN
+    Compress(compress::Compress),
+    /// Measure a written TIN against its DEM: error, size and speed
+    Compare(compare::Compare),
     /// Write a DEM or a TIN as a raster or a mesh
     Convert(convert::Convert),
     /// Draw contours, their tree, a mesh, a hillshade or an error map
@@ -53,6 +61,8 @@ fn run(arguments: &Arguments) -> Result<Report> {
     match &arguments.command {
         Command::Info(command) => command.run(),
         Command::Contours(command) => command.run(),
+        Command::Compress(command) => command.run(),
+        Command::Compare(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Plot(command) => command.run(),
     }

@@ -8,6 +8,7 @@ use lunatin::dem::Grid;
 use lunatin::export::{self, Format, Frame, Options, Texture, Written};
 use lunatin::{Error, Result, Tin};
 
+use crate::input::has_ltin_name;
 use crate::report::{Report, count};
 
 /// Parses a frame's name, and lists the names in `--help`.
@@ -50,9 +51,19 @@ impl Target {
         })
     }
 
+    /// The mesh format that the output's name asks for, or else an error that says `wanted`.
+    pub fn format(&self, wanted: &str) -> Result<Format> {
+        Format::of(&self.output).map_err(|_| Error::Invalid(wanted.into()).in_file(&self.output))
+    }
+
     /// Refuses, before the work starts, an output that no mesh of this grid could be written to.
     pub fn check(&self, grid: &Grid) -> Result<()> {
-        self.options()?.check(Format::of(&self.output)?, grid).map_err(|error| error.in_file(&self.output))
+        if has_ltin_name(&self.output) {
+            return self.check_is_not_a_mesh();
+        }
+        self.options()?
+            .check(self.format("a TIN's name must end in .ltin, .ply, .obj, .glb or .stl")?, grid)
+            .map_err(|error| error.in_file(&self.output))
     }
 
     /// Refuses the flags that only a mesh can follow, for an output that is something else.
@@ -64,8 +75,19 @@ impl Target {
         Ok(())
     }
 
-    /// Writes the mesh, and reports the file.
-    pub fn write(&self, tin: &Tin, report: &mut Report) -> Result<Written> {
+    /// Writes the mesh, and reports the file. Returns its size.
+    pub fn write(&self, tin: &Tin, report: &mut Report) -> Result<u64> {
+        if has_ltin_name(&self.output) {
+            self.check_is_not_a_mesh()?;
+            let bytes = tin.save(&self.output)?;
+            let bits = 8.0 * bytes as f64 / tin.vertices().len() as f64;
+            report.key("bytes", bytes).key("bits_per_vertex", bits);
+            report.row(
+                "Wrote",
+                format_args!("{}: {} bytes, {bits:.1} bits a vertex", self.output.display(), count(bytes)),
+            );
+            return Ok(bytes);
+        }
         let written = export::write(tin, &self.output, &self.options()?)?;
         let Written { bytes, frame, vertices, triangles, .. } = written;
         report.key("bytes", bytes).key("frame", frame.name());
@@ -86,6 +108,6 @@ impl Target {
             report.key("cache_misses_per_triangle", misses);
             report.row("Vertex cache", format_args!("{misses:.2} misses a triangle"));
         }
-        Ok(written)
+        Ok(bytes)
     }
 }

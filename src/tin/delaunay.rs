@@ -172,6 +172,20 @@ impl Delaunay {
             }
             self.suspects.push(edge);
         }
+        self.restore()
+    }
+
+    /// Constrains the other diagonal of a free edge whose two faces are convex.
+    pub fn constrain_by_flip(&mut self, edge: u32, mark: Mark) -> Result<(), Conflict> {
+        let twin = self.mesh.twin(edge);
+        self.mesh.flip(edge);
+        self.mesh.mark(previous(edge), mark);
+        self.suspects.extend([edge, next(edge), twin, next(twin)]);
+        self.restore()
+    }
+
+    /// Flips the suspect edges, and those that this unsettles, until all are Delaunay.
+    fn restore(&mut self) -> Result<(), Conflict> {
         while let Some(edge) = self.suspects.pop() {
             if let Some([p, q, left, right]) = self.mesh.quad(edge).map(|quad| quad.map(|v| self.mesh.point(v)))
                 && in_circle(p, q, left, right)

@@ -2,15 +2,17 @@
 
 use super::Tin;
 use super::topology::NONE;
+use crate::dem::ensure_memory;
 use crate::{Dem, Result};
 
 impl Tin {
     /// The full-grid mesh: two triangles in each cell with four valid corners.
     ///
     /// # Errors
-    /// No cell is whole.
+    /// No cell is whole, or the mesh would not fit in memory.
     pub fn from_grid(dem: &Dem) -> Result<Self> {
         dem.ensure_a_whole_cell()?;
+        ensure_memory(40 * dem.heights().len() as u64, "a mesh of every sample")?;
         let mut tin = Self::empty(dem.grid().clone(), 1, Some(0.0));
         let (mut upper, mut lower) = (vec![NONE; dem.columns()], vec![NONE; dem.columns()]);
         for row in 0..dem.rows() - 1 {

@@ -3,6 +3,7 @@
 pub(crate) mod delaunay;
 mod exact;
 mod locate;
+mod mesher;
 pub(crate) mod outline;
 mod raster;
 mod scan;
@@ -10,6 +11,7 @@ pub(crate) mod topology;
 mod triangulate;
 
 pub use locate::Surface;
+pub use mesher::{Border, Effort, Mesher, Minimize};
 pub use triangulate::Triangulator;
 
 use crate::Result;

@@ -7,7 +7,7 @@ use crate::lattice::Point;
 
 /// The straight sides of the covered area, in samples, each with that area on its left.
 pub(crate) struct Outline {
-    sides: Vec<[Point; 2]>,
+    pub sides: Vec<[Point; 2]>,
 }
 
 /// Which cells of a row are whole, with one that is not at each end.
@@ -65,19 +65,24 @@ impl Outline {
 
     /// The outline as edges between the `candidates` that lie on it, which must include its corners.
     pub fn edges(&self, points: &[Point], subdivision: i32, candidates: impl Iterator<Item = u32>) -> Vec<[u32; 2]> {
-        let mut sorted: Vec<u32> = candidates.collect();
-        let mut edges = Vec::new();
-        for axis in 0..2 {
-            let key = |point: Point| [point[1 - axis], point[axis]];
-            sorted.sort_unstable_by_key(|&vertex| key(points[vertex as usize]));
-            for side in self.sides.iter().filter(|[start, end]| start[axis] != end[axis]) {
-                let [start, end] = side.map(|corner| key(corner.map(|samples| samples * subdivision)));
-                let first = sorted.partition_point(|&vertex| key(points[vertex as usize]) < start.min(end));
-                let last = sorted.partition_point(|&vertex| key(points[vertex as usize]) <= start.max(end));
-                let pairs = sorted[first..last].windows(2);
-                edges.extend(pairs.map(|pair| if start < end { [pair[0], pair[1]] } else { [pair[1], pair[0]] }));
+        let key = |point: Point, axis: usize| [axis as i32, point[1 - axis], point[axis]];
+        let keyed = |side: &[Point; 2]| {
+            let axis = usize::from(side[0][0] == side[1][0]);
+            let [start, end] = side.map(|corner| key(corner.map(|samples| samples * subdivision), axis));
+            (start.min(end), start.max(end), start < end)
+        };
+        let mut sides: Vec<_> = self.sides.iter().map(keyed).collect();
+        sides.sort_unstable();
+        let mut found = Vec::new();
+        for vertex in candidates {
+            for key in [0, 1].map(|axis| key(points[vertex as usize], axis)) {
+                // Where two cells touch at a corner, one side ends there and the next begins.
+                let before = sides[..sides.partition_point(|side| side.0 <= key)].iter().enumerate().rev().take(2);
+                found.extend(before.filter(|(_, side)| key <= side.1).map(|(side, _)| (side, key[2], vertex)));
             }
         }
-        edges
+        found.sort_unstable();
+        let pairs = found.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+        pairs.map(|pair| if sides[pair[0].0].2 { [pair[0].2, pair[1].2] } else { [pair[1].2, pair[0].2] }).collect()
     }
 }

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::Tin;
 use super::scan::{Cover, Plane, Scan};
 use crate::buckets::Buckets;
+use crate::dem::{Grid, ensure_memory};
 use crate::{Dem, Result};
 
 /// Samples in a strip of rows, which then stays in the cache while its triangles are drawn.
@@ -16,8 +17,10 @@ impl Tin {
     /// The mesh's height at every sample of its grid, with no-data where no triangle lies.
     ///
     /// # Errors
-    /// The mesh covers no sample.
+    /// The mesh covers no sample, or its grid is too large for memory.
     pub fn to_dem(&self) -> Result<Dem> {
+        let Grid { columns, rows, .. } = self.grid;
+        ensure_memory(4 * columns as u64 * rows as u64, &format!("a raster of {columns} × {rows} samples"))?;
         let mut heights = vec![0.0; self.grid.columns * self.grid.rows];
         let strips = heights.par_chunks_mut(self.strip_rows() * self.grid.columns);
         self.draw_strips(strips, |_, surface, strip| strip.iter_mut().zip(surface).for_each(|(z, &h)| *z = h as f32));
@@ -57,7 +60,7 @@ impl Tin {
                 let scan = Scan::new(corners, Cover::Closed);
                 let plane = Plane::through(corners, triangle.map(|vertex| self.heights[vertex as usize]));
                 for row in scan.rows.start.max(first as i32)..scan.rows.end.min(end as i32) {
-                    let span = scan.columns(row.into());
+                    let span = scan.columns(row);
                     let start = plane.at(span.start.into(), row.into());
                     let cells = &mut surface[(row as usize - first) * columns + span.start as usize..][..span.len()];
                     cells.iter_mut().zip(0..).for_each(|(z, step)| *z = start + f64::from(step) * plane.gradient[0]);

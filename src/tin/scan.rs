@@ -20,11 +20,16 @@ pub(crate) enum Cover {
 /// A counter-clockwise triangle, ready to be cut into rows.
 pub(crate) struct Scan {
     pub rows: Range<i32>,
-    /// For each edge: its first row, and two lanes of start and slope. The first lane bounds a row's columns from
-    /// below, the second bounds their negatives; an edge takes part in one lane at most.
-    origins: [f64; 3],
-    starts: [[f64; 2]; 3],
-    slopes: [[f64; 2]; 3],
+    edges: [Side; 3],
+}
+
+/// An edge's column as a function of the row. It bounds one end of each row; its column for the other is infinite.
+#[derive(Clone, Copy)]
+struct Side {
+    row: f64,
+    slope: f64,
+    as_start: f64,
+    as_end: f64,
 }
 
 /// A linear function of column and row.
@@ -35,8 +40,14 @@ pub(crate) struct Plane {
     pub gradient: [f64; 2],
 }
 
+/// The nearest whole number, without the library call that `round` is on baseline x86-64.
 #[inline(always)]
-fn nearest(value: f64) -> i32 {
+pub(crate) fn whole(value: f64) -> f64 {
+    (value + ROUND) - ROUND
+}
+
+#[inline(always)]
+pub(crate) fn nearest(value: f64) -> i32 {
     (value + ROUND).to_bits() as i32
 }
 
@@ -46,44 +57,54 @@ fn greater(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
+#[inline(always)]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
 impl Scan {
     /// The rows that a triangle reaches.
     #[inline(always)]
     pub fn rows_of([a, b, c]: [[f64; 2]; 3], cover: Cover) -> Range<i32> {
         let reach = if cover == Cover::Closed { ON_EDGE } else { -ON_EDGE };
-        let (top, bottom) = (-greater(greater(-a[1], -b[1]), -c[1]), greater(greater(a[1], b[1]), c[1]));
+        let (top, bottom) = (lesser(lesser(a[1], b[1]), c[1]), greater(greater(a[1], b[1]), c[1]));
         nearest(top + (0.5 - ON_EDGE))..nearest(bottom + (0.5 + reach))
     }
 
     #[inline(always)]
     pub fn new(corners: [[f64; 2]; 3], cover: Cover) -> Self {
         let reach = if cover == Cover::Closed { ON_EDGE } else { -ON_EDGE };
-        let mut scan = Self {
-            rows: Self::rows_of(corners, cover),
-            origins: [0.0; 3],
-            starts: [[0.0; 2]; 3],
-            slopes: [[0.0; 2]; 3],
-        };
-        for k in 0..3 {
-            let (from, to) = (corners[k], corners[(k + 1) % 3]);
+        let side = |from: [f64; 2], to: [f64; 2]| {
             let rise = to[1] - from[1];
-            let slope = (to[0] - from[0]) / (rise + f64::from(u8::from(rise == 0.0)));
-            let off = |applies: bool| f64::from_bits(u64::from(!applies) * f64::NEG_INFINITY.to_bits());
-            scan.origins[k] = from[1];
-            // Half a sample turns rounding to nearest into rounding up.
-            scan.starts[k] = [from[0] + (0.5 - ON_EDGE) + off(rise < 0.0), -from[0] - (0.5 + reach) + off(rise > 0.0)];
-            scan.slopes[k] = [slope, -slope];
-        }
-        scan
+            let unless = |applies: bool| f64::from_bits(u64::from(!applies) * f64::INFINITY.to_bits());
+            Side {
+                row: from[1],
+                slope: (to[0] - from[0]) / (rise + f64::from(u8::from(rise == 0.0))),
+                // Half a sample turns rounding to nearest into rounding up.
+                as_start: from[0] + (0.5 - ON_EDGE) - unless(rise < 0.0),
+                as_end: from[0] + (0.5 + reach) + unless(rise > 0.0),
+            }
+        };
+        let [a, b, c] = corners;
+        Self { rows: Self::rows_of(corners, cover), edges: [side(a, b), side(b, c), side(c, a)] }
     }
 
-    /// The columns covered in one of `rows`; the range may be empty, but never runs backward.
+    /// The first column of one of `rows`, and the one after its last, which is not less. There is no branch in this,
+    /// so a loop over a few rows vectorises.
     #[inline(always)]
-    pub fn columns(&self, row: f64) -> Range<i32> {
-        let bound = |k: usize, lane: usize| self.starts[k][lane] + (row - self.origins[k]) * self.slopes[k][lane];
-        let tightest = |lane: usize| nearest(greater(greater(bound(0, lane), bound(1, lane)), bound(2, lane)));
-        let start = tightest(0);
-        start..start.max(-tightest(1))
+    pub fn span(&self, row: f64) -> [f64; 2] {
+        let [a, b, c] = self.edges;
+        let (u, v, w) = ((row - a.row) * a.slope, (row - b.row) * b.slope, (row - c.row) * c.slope);
+        let start = greater(greater(a.as_start + u, b.as_start + v), c.as_start + w);
+        let end = lesser(lesser(a.as_end + u, b.as_end + v), c.as_end + w);
+        [whole(start), whole(greater(start, end))]
+    }
+
+    /// The columns covered in one of `rows`.
+    #[inline(always)]
+    pub fn columns(&self, row: i32) -> Range<i32> {
+        let [start, end] = self.span(row.into());
+        nearest(start)..nearest(end)
     }
 }
 

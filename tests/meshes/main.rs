@@ -2,5 +2,7 @@
 
 mod check;
 mod contours;
+mod ltin;
+mod mesher;
 mod pipeline;
 mod terrain;

@@ -1,6 +1,7 @@
 //! Synthetic terrain.
 
 use lunatin::Dem;
+use lunatin::tin::{Effort, Mesher, Minimize};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -64,4 +65,21 @@ pub fn any_dem(side: usize) -> impl Strategy<Value = Dem> {
 /// The bundled global DEM.
 pub fn moon() -> Dem {
     Dem::open(concat!(env!("CARGO_MANIFEST_DIR"), "/datasets/moon.tif")).unwrap()
+}
+
+/// Highlands from the bundled DEM, with no georeference.
+pub fn moon_part(columns: usize, rows: usize) -> Dem {
+    let moon = moon();
+    Dem::from_fn(columns, rows, |x, y| moon.sample(x, y + 200)).unwrap()
+}
+
+/// A mesher with any options but contours and a border, and its bound.
+pub fn any_mesher() -> impl Strategy<Value = (Mesher, f64)> {
+    let bound = prop_oneof![Just(0.0), Just(1e-4), Just(5.0), Just(10.0), Just(1e4), 0.1..3.0, 3.0..30.0];
+    let effort = prop_oneof![Just(Effort::Fast), Just(Effort::Default), Just(Effort::Best)];
+    let minimize = prop_oneof![Just(Minimize::Triangles), Just(Minimize::Bytes)];
+    (bound, effort, minimize, 0..4).prop_map(|(bound, effort, minimize, heights)| {
+        let mesher = Mesher::within(bound).effort(effort).minimize(minimize);
+        (if heights == 0 { mesher.heights_on_dem() } else { mesher }, bound)
+    })
 }

@@ -1,0 +1,267 @@
+//! The errors of the samples under a few triangles, and the best height for a vertex that they share.
+//!
+//! Nearly all of the mesher's time is spent here. The samples are gathered once, with the shared vertex's weight at
+//! each; any other height of that vertex is then tried on the packed buffers. Vectors have eight lanes on every
+//! machine and nothing is fused, so sums come out alike everywhere.
+
+use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
+use nalgebra::{Matrix3, Vector3};
+
+use crate::Dem;
+use crate::tin::scan::{Cover, Plane, Scan};
+
+const LANES: usize = 8;
+/// Rows whose spans are found together.
+const ROWS: usize = 8;
+/// Keeps eighth powers out of the subnormal range, where some processors are very slow.
+const FLOOR: f32 = 1e-9;
+
+/// A triangle in samples and metres.
+#[derive(Clone, Copy)]
+pub(super) struct Triangle {
+    pub corners: [[f64; 2]; 3],
+    pub heights: [f64; 3],
+    pub cover: Cover,
+}
+
+/// How well triangles fit, with errors in units of the bound.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Score {
+    /// The sum of eighth powers: smooth enough to descend, steep enough to follow the largest errors.
+    pub cost: f32,
+    /// The largest squared error.
+    pub worst: f32,
+}
+
+/// A score, and the first two derivatives of its cost by the shared vertex's height, up to constant factors.
+#[derive(Clone, Copy)]
+pub(super) struct Trial {
+    pub score: Score,
+    pub pull: f32,
+    pub stiffness: f32,
+}
+
+impl Score {
+    pub fn holds(self) -> bool {
+        self.worst <= 1.0
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { cost: self.cost + other.cost, worst: if self.worst > other.worst { self.worst } else { other.worst } }
+    }
+
+    /// Keeping the bound comes first, then a cost that is clearly lower.
+    pub fn beats(self, other: Self) -> bool {
+        if self.holds() == other.holds() { self.cost < other.cost * 0.995 } else { self.holds() }
+    }
+}
+
+pub(super) struct Samples<'a> {
+    dem: &'a Dem,
+    simd: Level,
+    /// The reciprocal of the bound.
+    scale: f32,
+    /// DEM minus mesh. Each triangle's run is padded with zeros to whole vectors.
+    errors: Vec<f32>,
+    /// The first corner's barycentric weight at each sample.
+    weights: Vec<f32>,
+    /// Where each triangle's run ends, and the gradient of its plane.
+    runs: Vec<(usize, [f32; 2])>,
+}
+
+impl<'a> Samples<'a> {
+    pub fn new(dem: &'a Dem, simd: Level, bound: f64) -> Self {
+        Self { dem, simd, scale: bound.recip() as f32, errors: vec![], weights: vec![], runs: vec![] }
+    }
+
+    /// Gathers the samples under triangles that share their first corner, and scores them as they stand.
+    pub fn gather(&mut self, triangles: &[Triangle]) -> Trial {
+        dispatch!(self.simd, simd => {
+            self.runs.clear();
+            for triangle in triangles {
+                self.push::<_, true>(simd, triangle);
+            }
+            self.sum(simd, 0.0)
+        })
+    }
+
+    /// Scores the gathered samples with the shared vertex raised by some metres.
+    pub fn raised(&self, metres: f64) -> Trial {
+        dispatch!(self.simd, simd => self.sum(simd, metres as f32 * self.scale))
+    }
+
+    /// Scores one triangle.
+    pub fn score(&mut self, triangle: &Triangle) -> Score {
+        dispatch!(self.simd, simd => {
+            self.runs.clear();
+            let end = self.push::<_, false>(simd, triangle);
+            let (mut cost, mut worst) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
+            for errors in self.errors[..end].chunks_exact(LANES) {
+                let error = f32x8::from_slice(simd, errors);
+                let square = error * error + FLOOR;
+                let fourth = square * square;
+                (cost, worst) = (cost + fourth * fourth, worst.max(square));
+            }
+            Score { cost: total(cost), worst: worst.reduce_max() }
+        })
+    }
+
+    /// The sample of a triangle that is furthest over the bound, among those that pass a test.
+    pub fn worst_sample(&mut self, triangle: &Triangle, usable: impl Fn([i32; 2]) -> bool) -> Option<[i32; 2]> {
+        let scan = Scan::new(triangle.corners, triangle.cover);
+        let worst = self.score(triangle).worst;
+        let errors = &self.errors[..self.end()];
+        // The very worst is nearly always usable, and can be found by its value alone.
+        let mut index = errors.iter().position(|error| error * error + FLOOR == worst)?;
+        let place = scan.rows.clone().find_map(|row| {
+            let (columns, before) = (scan.columns(row), index);
+            index = index.wrapping_sub(columns.len());
+            (before < columns.len()).then(|| [columns.start + before as i32, row])
+        });
+        place.filter(|&place| usable(place)).or_else(|| {
+            let places = scan.rows.clone().flat_map(|row| scan.columns(row).map(move |column| [column, row]));
+            let over = places.zip(errors).filter(|&(place, error)| error.abs() > 1.0 && usable(place));
+            over.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).map(|(place, _)| place)
+        })
+    }
+
+    /// The Gauss–Newton step of the shared vertex, once raised, in columns and rows.
+    ///
+    /// Sliding the vertex by d lowers each triangle by the vertex's weight times the triangle's gradient · d, so one
+    /// pass gives the derivatives in all three directions.
+    pub fn step(&self, metres: f64, axes: [bool; 2]) -> [f64; 2] {
+        let (mut hessian, mut pull) = (Matrix3::<f64>::zeros(), Vector3::<f64>::zeros());
+        dispatch!(self.simd, simd => {
+            let mut start = 0;
+            for &(end, gradient) in &self.runs {
+                let trial = self.sum_over(simd, start..end, metres as f32 * self.scale);
+                let along = |axis: usize| if axes[axis] { -f64::from(gradient[axis] * self.scale) } else { 0.0 };
+                let direction = Vector3::new(1.0, along(0), along(1));
+                hessian += direction * direction.transpose() * f64::from(trial.stiffness);
+                pull += direction * f64::from(trial.pull);
+                start = end;
+            }
+        });
+        // Along a straight crease, or on a plane, nothing holds the vertex; damping keeps it near.
+        let damping = 1e-3 * hessian.m11 + 1e-30;
+        let spread = (self.end() as f64).recip() * hessian.m11;
+        hessian += Matrix3::from_diagonal(&Vector3::new(damping, spread + 1e-30, spread + 1e-30));
+        let step = hessian.try_inverse().map_or(Vector3::zeros(), |inverse| inverse * pull / 7.0);
+        [step.y, step.z]
+    }
+
+    /// The Newton step of a trial's height, in metres.
+    pub fn rise(&self, trial: Trial) -> f64 {
+        f64::from(trial.pull / (7.0 * self.scale * (trial.stiffness + f32::MIN_POSITIVE)))
+    }
+
+    /// About how many samples across the gathered triangles are.
+    pub fn span(&self) -> f64 {
+        (self.end() as f64).sqrt()
+    }
+
+    fn end(&self) -> usize {
+        self.runs.last().map_or(0, |run| run.0)
+    }
+
+    /// Appends a triangle's run. Whole vectors are stored at each row's end, and the next row overwrites the excess.
+    #[inline(always)]
+    fn push<S: Simd, const WEIGHTS: bool>(&mut self, simd: S, triangle: &Triangle) -> usize {
+        let scan = Scan::new(triangle.corners, triangle.cover);
+        let surface = Plane::through(triangle.corners, triangle.heights);
+        let weight = Plane::through(triangle.corners, [1.0, 0.0, 0.0]);
+        let (slope, weight_slope) = (surface.gradient[0] as f32, weight.gradient[0] as f32);
+        let (heights, columns, scale) = (self.dem.heights(), self.dem.columns() as f64, self.scale);
+        let lanes = f32x8::from_fn(simd, |lane| lane as f32);
+        let (mut end, mut row) = (self.end(), scan.rows.start);
+        // A convex shape holds no more samples than its area, its width and its height together.
+        let [a, b, c] = triangle.corners;
+        let (u, v) = ([b[0] - a[0], b[1] - a[1]], [c[0] - a[0], c[1] - a[1]]);
+        let most = nearest_index((u[0] * v[1] - u[1] * v[0]) / 2.0 + u[0].abs() + v[0].abs()) + scan.rows.len();
+        if end + most + 3 * LANES > self.errors.len() {
+            self.grow(end + most);
+        }
+        let errors = &mut self.errors[..];
+        let weights = &mut self.weights[..errors.len()];
+        while row < scan.rows.end {
+            let (mut firsts, mut counts, mut starts, mut weight_starts) =
+                ([0; ROWS], [0; ROWS], [0.0; ROWS], [0.0; ROWS]);
+            for k in 0..ROWS {
+                let y = f64::from(row) + k as f64;
+                let [x, after] = scan.span(y);
+                (firsts[k], counts[k]) = (nearest_index(y * columns + x), nearest_index(after - x));
+                // A sliver's gradient is huge, so each row starts from a value found in doubles.
+                (starts[k], weight_starts[k]) = (surface.at(x, y) as f32, weight.at(x, y) as f32);
+            }
+            for k in 0..ROWS.min((scan.rows.end - row) as usize) {
+                let (mut from, mut to, mut steps) = (firsts[k], end, lanes);
+                end += counts[k];
+                loop {
+                    let height = match heights.get(from..from + LANES) {
+                        Some(heights) => f32x8::from_slice(simd, heights),
+                        None => f32x8::load_array(simd, padded(heights, from)),
+                    };
+                    ((height - starts[k] - steps * slope) * scale).store_slice(&mut errors[to..to + LANES]);
+                    if WEIGHTS {
+                        (steps * weight_slope + weight_starts[k]).store_slice(&mut weights[to..to + LANES]);
+                    }
+                    (from, to, steps) = (from + LANES, to + LANES, steps + LANES as f32);
+                    if to >= end {
+                        break;
+                    }
+                }
+            }
+            row += ROWS as i32;
+        }
+        f32x8::splat(simd, 0.0).store_slice(&mut errors[end..end + LANES]);
+        f32x8::splat(simd, 0.0).store_slice(&mut weights[end..end + LANES]);
+        end = end.next_multiple_of(LANES);
+        self.runs.push((end, [slope, surface.gradient[1] as f32]));
+        end
+    }
+
+    #[cold]
+    fn grow(&mut self, needed: usize) {
+        self.errors.resize(needed + needed / 8 + 128 * LANES, 0.0);
+        self.weights.resize(self.errors.len(), 0.0);
+    }
+
+    #[inline(always)]
+    fn sum<S: Simd>(&self, simd: S, rise: f32) -> Trial {
+        self.sum_over(simd, 0..self.end(), rise)
+    }
+
+    #[inline(always)]
+    fn sum_over<S: Simd>(&self, simd: S, range: std::ops::Range<usize>, rise: f32) -> Trial {
+        let [mut cost, mut worst, mut pull, mut stiffness] = [f32x8::splat(simd, 0.0); 4];
+        let (errors, weights) = (&self.errors[range.clone()], &self.weights[range]);
+        for (errors, weights) in errors.chunks_exact(LANES).zip(weights.chunks_exact(LANES)) {
+            let weight = f32x8::from_slice(simd, weights);
+            let error = f32x8::from_slice(simd, errors) - weight * rise;
+            let square = error * error + FLOOR;
+            let sixth = square * square * square;
+            let weighted = sixth * weight;
+            (cost, worst) = (cost + sixth * square, worst.max(square));
+            (pull, stiffness) = (pull + weighted * error, stiffness + weighted * weight);
+        }
+        let score = Score { cost: total(cost), worst: worst.reduce_max() };
+        Trial { score, pull: total(pull), stiffness: total(stiffness) }
+    }
+}
+
+/// The nearest whole number to a value from 0 to 2³², by a sum that vectorises.
+#[inline(always)]
+fn nearest_index(value: f64) -> usize {
+    (value + (1u64 << 52) as f64).to_bits() as u32 as usize
+}
+
+/// The last few heights of the grid, as a whole vector.
+#[cold]
+fn padded(heights: &[f32], first: usize) -> [f32; LANES] {
+    std::array::from_fn(|lane| heights.get(first + lane).copied().unwrap_or(0.0))
+}
+
+#[inline(always)]
+fn total<S: Simd>(lanes: f32x8<S>) -> f32 {
+    lanes.reduce_sum()
+}

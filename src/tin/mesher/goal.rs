@@ -1,0 +1,95 @@
+//! What a mesh must achieve, and where its vertices may lie.
+
+use fearless_simd::Level;
+
+use super::{Mesher, Minimize};
+use crate::contour::Contours;
+use crate::dem::ensure_memory;
+use crate::lattice::{MAX_COORDINATE, Point, in_samples};
+use crate::tin::scan::whole;
+use crate::{Dem, Result};
+
+/// Peak memory for each vertex of the densest mesh on the way.
+const BYTES_A_VERTEX: f64 = 200.0;
+
+pub(super) struct Goal<'a> {
+    pub dem: &'a Dem,
+    pub simd: Level,
+    pub subdivision: i32,
+    /// The promised error, less what the scan's single precision can get wrong. Zero if that would leave too little,
+    /// and every sample is reproduced instead.
+    pub bound: f64,
+    /// Heights are whole multiples of this; `None` keeps them on the DEM.
+    pub step: Option<f64>,
+    /// How far the terrain under a simplified contour may be from its level; zero without contours.
+    pub corridor: f64,
+}
+
+impl<'a> Goal<'a> {
+    pub fn new(mesher: &Mesher, dem: &'a Dem, max_error: f64, contours: Option<&Contours>) -> Self {
+        let largest = dem.range().into_iter().fold(0.0, |largest: f64, height| largest.max(height.abs().into()));
+        // A bound beyond every height allows no fewer triangles, only wilder ones.
+        let max_error = max_error.min(4.0 * largest.max(1.0));
+        // The most that rounding can hide of an error: a few units in the last place of the largest height involved.
+        let margin = 4.0 * f64::from(f32::EPSILON) * (largest + 4.0 * max_error) + 1e-12;
+        let bound = if max_error > 4.0 * margin { max_error - margin } else { 0.0 };
+        let steps_in_bound = match mesher.minimize {
+            Minimize::Triangles => 8.0,
+            Minimize::Bytes => 1.0,
+        };
+        // With few bits in the step, every multiple of it is exact.
+        let step = f64::from_bits((bound / steps_in_bound).to_bits() >> 44 << 44);
+        Self {
+            dem,
+            simd: mesher.simd,
+            subdivision: contours.map_or(1, |contours| contours.subdivision),
+            bound,
+            step: Some(step).filter(|&step| step > 0.0 && !mesher.heights_on_dem),
+            corridor: contours.map_or(0.0, |contours| bound.min(contours.levels.interval() / 2.0)),
+        }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.bound == 0.0
+    }
+
+    /// Refuses a mesh that cannot fit in memory. About as many samples become vertices as stand out from their
+    /// neighbours by the bound, which a few thousand of them show.
+    pub fn ensure_fits(&self, contours: Option<&Contours>) -> Result<()> {
+        let heights = self.dem.heights();
+        let probes = heights.windows(3).step_by((heights.len() / 4096) | 1);
+        let bends = probes.clone().filter(|z| f64::from(z[0] - 2.0 * z[1] + z[2]).abs() >= 2.0 * self.bound).count();
+        let vertices = (bends * heights.len() / probes.count()) + contours.map_or(0, Contours::point_count);
+        ensure_memory((vertices as f64 * BYTES_A_VERTEX) as u64, &format!("a mesh of about {vertices} vertices"))
+    }
+
+    #[inline(always)]
+    pub fn in_samples(&self, point: Point) -> [f64; 2] {
+        in_samples(point, self.subdivision)
+    }
+
+    /// The point some samples away from another. Far outside the grid it saturates, and folds any fan.
+    #[inline(always)]
+    pub fn offset(&self, point: Point, samples: [i32; 2]) -> Point {
+        let moved = |axis: usize| i64::from(point[axis]) + i64::from(samples[axis]) * i64::from(self.subdivision);
+        [0, 1].map(|axis| moved(axis).clamp(-1, MAX_COORDINATE) as i32)
+    }
+
+    /// The DEM's height at a point that is on a sample.
+    #[inline(always)]
+    pub fn ground(&self, [x, y]: Point) -> f64 {
+        let shift = self.subdivision.trailing_zeros();
+        self.dem.sample((x >> shift) as usize, (y >> shift) as usize).into()
+    }
+
+    /// The allowed height nearest to `wish` for a vertex over ground of a given height. It is always within the bound
+    /// of that ground, so refinement never needs a sample that is a vertex already.
+    #[inline(always)]
+    pub fn allowed_height(&self, ground: f64, wish: f64) -> f64 {
+        let Some(step) = self.step else { return ground };
+        let (per_step, floor) = (step.recip(), |steps: f64| whole(steps - 0.5));
+        let (low, high) = (-floor((self.bound - ground) * per_step), floor((ground + self.bound) * per_step));
+        // Adding zero turns -0 into the +0 that a decoder would make.
+        whole(wish * per_step).max(low).min(high) * step + 0.0
+    }
+}

@@ -1,0 +1,81 @@
+//! Greedy insertion (Garland and Heckbert): the worst sample becomes a vertex until the bound holds.
+
+use std::collections::BinaryHeap;
+
+use super::draft::{Role, Vertex};
+use super::patch::Patch;
+use super::thin::Zeal;
+use crate::lattice::{in_circle, orient};
+use crate::tin::topology::{Mark, NONE, next};
+
+/// A face whose error is under this many bounds may be mended by its own corners, without a new one.
+const MENDABLE: f32 = 1.3;
+const MEND: Zeal = Zeal { relax: false, targets: 0, slack: MENDABLE, passes: 1, tries: 0 };
+
+impl Patch<'_> {
+    /// Inserts vertices until the bound holds. Returns whether it does, which an edge on the patch's rim may prevent.
+    pub fn refine(&mut self) -> bool {
+        let (mut heap, mut suspects, mut holds) = (BinaryHeap::new(), Vec::new(), true);
+        let mut faces = Vec::from_iter(0..self.mesh.face_count());
+        loop {
+            for face in faces.drain(..) {
+                let score = self.score(face);
+                if !score.holds() {
+                    heap.push(u64::from(score.worst.to_bits()) << 32 | u64::from(face));
+                }
+            }
+            let Some(entry) = heap.pop() else { return holds };
+            let (face, worst) = (entry as u32, f32::from_bits((entry >> 32) as u32));
+            // A face that has changed since has a newer entry.
+            if self.score(face).worst != worst {
+                continue;
+            }
+            if worst < MENDABLE * MENDABLE {
+                self.repair(Some(face), MEND, &mut suspects);
+                suspects.clear();
+            }
+            if !self.score(face).holds() && self.split(face, &mut suspects).is_none() {
+                holds = false;
+            }
+            faces.extend(self.edited(0));
+            faces.sort_unstable();
+            faces.dedup();
+            self.commit();
+        }
+    }
+
+    /// Inserts a face's worst sample, with Delaunay flips round it.
+    fn split(&mut self, face: u32, suspects: &mut Vec<u32>) -> Option<u32> {
+        let (mesh, subdivision) = (&self.mesh, self.goal.subdivision);
+        let corners = mesh.face(face).corners;
+        let points = corners.map(|corner| mesh.point(corner));
+        let edge_under = |point| (0..3).find(|&k| orient(points[k], points[(k + 1) % 3], point) <= 0);
+        // Vertices, and edges that cannot be split, keep the bound already; an excess there is only rounding.
+        let usable = |sample: [i32; 2]| {
+            let point = sample.map(|samples| samples * subdivision);
+            let splits = |k: usize| match mesh.edge(3 * face + k as u32) {
+                edge if edge.mark == Mark::Free => edge.twin != NONE,
+                edge => edge.mark == Mark::Outline,
+            };
+            !points.contains(&point) && edge_under(point).is_none_or(splits)
+        };
+        let triangle = self.triangle(corners);
+        let point = self.samples.worst_sample(&triangle, usable)?.map(|samples| samples * subdivision);
+
+        let under = edge_under(point).map(|k| 3 * face + k as u32);
+        let on_outline = under.is_some_and(|edge| mesh.twin(edge) == NONE);
+        let (role, ground) = (if on_outline { Role::Side } else { Role::Free }, self.goal.ground(point));
+        let vertex = Vertex { height: self.goal.allowed_height(ground, ground), source: NONE, role, on_outline };
+        suspects.extend(self.insert(under.unwrap_or(3 * face), under.is_some(), point, vertex));
+        while let Some(edge) = suspects.pop() {
+            while edge != NONE
+                && let Some([a, b, _, beyond]) = self.mesh.quad(edge).map(|quad| quad.map(|v| self.mesh.point(v)))
+                && in_circle(a, b, point, beyond)
+            {
+                suspects.push(next(self.mesh.twin(edge)));
+                self.flip(edge, None);
+            }
+        }
+        Some(self.vertices.len() as u32 - 1)
+    }
+}

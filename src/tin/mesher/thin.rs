@@ -1,0 +1,184 @@
+//! Removing vertices: collapse an edge, let the neighbours take up the error, and undo if they cannot.
+
+use super::corridor::chord_stays;
+use super::draft::Role;
+use super::patch::Patch;
+use super::relax::Placement;
+use crate::tin::scan::Plane;
+use crate::tin::topology::{Mark, NONE, previous};
+
+/// A pass of repair must leave no more than this share of the excess, or the repair is given up.
+const PROGRESS: f32 = 0.8;
+
+/// How hard to try for each vertex.
+#[derive(Clone, Copy)]
+pub(super) struct Zeal {
+    /// Whether to relax the whole patch first.
+    pub relax: bool,
+    /// Neighbours to try merging into.
+    pub targets: usize,
+    /// The error, in bounds, that a collapse may leave for repair.
+    pub slack: f32,
+    /// Passes of repair.
+    pub passes: u32,
+    /// Places that a vertex tries in a pass.
+    pub tries: u32,
+}
+
+impl Patch<'_> {
+    /// Tries to remove each vertex, those that matter least first.
+    pub fn thin(&mut self, zeal: Zeal) {
+        if zeal.relax {
+            self.relax(1);
+        }
+        let (mut targets, mut order, mut work) = (Vec::new(), Vec::new(), Vec::new());
+        for vertex in 0..self.vertices.len() as u32 {
+            self.rank_targets(vertex, &mut targets);
+            order.extend(targets.first().map(|&(change, _)| (change.to_bits(), vertex)));
+        }
+        order.sort_unstable();
+        for (_, vertex) in order {
+            self.rank_targets(vertex, &mut targets);
+            targets.truncate(zeal.targets);
+            let merges = targets.iter().filter_map(|&(_, target)| Some((target, self.try_merge(vertex, target)?)));
+            let Some((target, placement)) = merges.min_by(|a, b| a.1.score.worst.total_cmp(&b.1.score.worst)) else {
+                continue;
+            };
+            if placement.score.worst > zeal.slack * zeal.slack {
+                continue;
+            }
+            self.merged_ring(vertex, target);
+            if self.tent_strays(target, placement) {
+                continue;
+            }
+            self.collapse(vertex, target);
+            if self.may_reshape(target) {
+                self.shift(target, placement.point, placement.height);
+            }
+            if placement.score.holds() || self.repair(None, zeal, &mut work) { self.commit() } else { self.undo() }
+        }
+    }
+
+    /// The neighbours that a vertex may merge into, by how far they are from the planes of its faces.
+    fn rank_targets(&mut self, vertex: u32, targets: &mut Vec<(f32, u32)>) {
+        targets.clear();
+        let role = self.vertex(vertex).role;
+        if matches!(role, Role::Corner | Role::Fixed) || self.mesh.leaving[vertex as usize] == NONE {
+            return;
+        }
+        self.mesh.fan(vertex, &mut self.fan);
+        let mesh = &self.mesh;
+        // The area-weighted mean and covariance of the faces' gradients make a quadric round the vertex.
+        let (mut area, mut mean, mut moments) = (0.0, [0.0; 2], [0.0; 3]);
+        for &edge in &self.fan {
+            let triangle = self.triangle([vertex, mesh.to(edge), mesh.apex(edge)]);
+            let [a, b, c] = triangle.corners;
+            let weight = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
+            let [x, y] = Plane::through(triangle.corners, triangle.heights).gradient;
+            area += weight;
+            mean = [mean[0] + weight * x, mean[1] + weight * y];
+            moments = [moments[0] + weight * x * x, moments[1] + weight * x * y, moments[2] + weight * y * y];
+        }
+        let (home, scale) = (self.goal.in_samples(mesh.point(vertex)), 1.0 / (area * self.goal.bound.powi(2)));
+        let mut offer = |target: u32| {
+            let place = self.goal.in_samples(mesh.point(target));
+            let (x, y) = (place[0] - home[0], place[1] - home[1]);
+            let z = self.vertex(target).height - self.vertex(vertex).height;
+            let spread = moments[0] * x * x + 2.0 * moments[1] * x * y + moments[2] * y * y;
+            let change = (area * z * z - 2.0 * z * (mean[0] * x + mean[1] * y) + spread) * scale;
+            targets.push((change.max(0.0) as f32, target));
+        };
+        for &edge in &self.fan {
+            if role == Role::Free || mesh.edge(edge).mark != Mark::Free {
+                offer(mesh.to(edge));
+            }
+            if mesh.twin(previous(edge)) == NONE {
+                offer(mesh.apex(edge));
+            }
+        }
+        targets.sort_unstable_by_key(|&(change, target)| (change.to_bits(), target));
+    }
+
+    /// Whether the target may take a new height when a vertex merges into it.
+    fn may_reshape(&self, target: u32) -> bool {
+        !matches!(self.vertex(target).role, Role::Line | Role::Fixed)
+    }
+
+    /// Sets the ring to the rim of the faces that a merge changes.
+    fn merged_ring(&mut self, vertex: u32, target: u32) {
+        self.ring.clear();
+        if self.may_reshape(target) {
+            self.extend_ring(target, vertex);
+        }
+        self.extend_ring(vertex, target);
+    }
+
+    /// Where the target would best be after a vertex merged into it; `None` if the mesh or a contour forbids that.
+    fn try_merge(&mut self, vertex: u32, target: u32) -> Option<Placement> {
+        self.merged_ring(vertex, target);
+        let mesh = &self.mesh;
+        for [outer, spoke] in self.fan.iter().filter_map(|&edge| self.folded(edge, target)) {
+            let (outer, spoke) = (mesh.edge(outer), mesh.edge(spoke));
+            if spoke.twin == NONE || (spoke.mark != Mark::Free && (outer.mark != Mark::Free || outer.twin == NONE)) {
+                return None;
+            }
+        }
+        let (from, to) = (mesh.point(vertex), mesh.point(target));
+        let (roles, height) = ([vertex, target].map(|v| self.vertex(v).role), self.vertex(target).height);
+        if roles[0] == Role::Line {
+            let is_other_half = |&&edge: &&u32| mesh.edge(edge).mark == Mark::Line && mesh.to(edge) != target;
+            let other = mesh.point(mesh.to(*self.fan.iter().find(is_other_half)?));
+            let placement = self.try_as_is(target)?;
+            let chord = [other, to].map(|end| self.goal.in_samples(end));
+            return chord_stays(self.goal.dem, chord, height, self.goal.corridor).then_some(placement);
+        }
+        if !self.may_reshape(target) {
+            return self.try_as_is(target);
+        }
+        let lift = height - self.goal.ground(to);
+        if roles[0] == roles[1] {
+            let halfway = [0, 1].map(|axis| (from[axis] - to[axis]) / self.goal.subdivision / 2);
+            let lift = (lift + self.vertex(vertex).height - self.goal.ground(from)) / 2.0;
+            let middle = self.try_point(target, self.goal.offset(to, halfway), lift);
+            if halfway == [0, 0] || middle.is_some_and(|middle| middle.score.holds()) {
+                return middle;
+            }
+            let end = self.try_point(target, to, lift);
+            return middle.into_iter().chain(end).min_by(|a, b| a.score.worst.total_cmp(&b.score.worst));
+        }
+        self.try_point(target, to, lift)
+    }
+
+    /// Relaxes round the edited faces that break the bound. Returns whether none does any more.
+    pub fn repair(&mut self, face: Option<u32>, zeal: Zeal, work: &mut Vec<u32>) -> bool {
+        let (mut broken, mut seen, mut last) = (Vec::from_iter(face), 0, f32::INFINITY);
+        for pass in 0.. {
+            broken.extend(self.edited(seen));
+            seen = self.edited(0).len();
+            broken.sort_unstable();
+            broken.dedup();
+            broken.retain(|&face| !self.score(face).holds());
+            let excess: f32 = broken.iter().map(|&face| self.score(face).worst.sqrt() - 1.0).sum();
+            if broken.is_empty() || pass == zeal.passes || excess > last * PROGRESS {
+                break;
+            }
+            last = excess;
+            work.clear();
+            for &face in &broken {
+                for edge in 3 * face..3 * face + 3 {
+                    work.push(self.mesh.from(edge));
+                    if self.mesh.twin(edge) != NONE {
+                        work.push(self.mesh.apex(self.mesh.twin(edge)));
+                    }
+                }
+                let _ = (3 * face..3 * face + 3).any(|edge| self.relax_edge(edge));
+            }
+            work.sort_unstable();
+            work.dedup();
+            for &vertex in work.iter() {
+                self.relax_vertex(vertex, zeal.tries);
+            }
+        }
+        broken.is_empty()
+    }
+}

@@ -1,0 +1,167 @@
+//! The `.ltin` file: what goes in comes out, and damage is refused.
+
+use lunatin::tin::{Border, Mesher, Minimize};
+use lunatin::{Dem, Levels, Tin};
+use proptest::prelude::*;
+
+use crate::check::{canonical, on_threads};
+use crate::terrain::{any_dem, any_mesher, distance, hills, moon, noise, seeded};
+
+fn lines(tin: &Tin) -> Option<Vec<(f64, bool, Vec<[f64; 2]>)>> {
+    Some(tin.contours()?.iter().map(|line| (line.height(), line.is_closed(), line.points().collect())).collect())
+}
+
+fn assert_round_trip(tin: &Tin) -> Vec<u8> {
+    let bytes = tin.to_ltin().unwrap();
+    let copy = Tin::from_ltin(&bytes).unwrap();
+    assert!(canonical(&copy) == canonical(tin) && copy.vertices().len() == tin.vertices().len());
+    assert_eq!((copy.grid(), copy.guaranteed_error()), (tin.grid(), tin.guaranteed_error()));
+    assert_eq!(lines(&copy), lines(tin));
+    bytes
+}
+
+/// One small mesh of each kind, on synthetic hills with a hole.
+fn kinds() -> [(&'static str, Tin); 7] {
+    let height = |x, y| if distance(x, y, [9.0, 8.0]) < 2.5 { f32::NAN } else { hills(7, x, y) };
+    let (dem, levels) = (Dem::from_fn(26, 20, height).unwrap(), Levels::every(20.0).with_base(0.5));
+    let small = Dem::from_fn(7, 6, |x, y| hills(1, x, y)).unwrap();
+    [
+        ("contours", Tin::from_contours(&dem, levels)),
+        ("free", Mesher::within(1.5).mesh(&dem)),
+        ("both", Mesher::within(4.0).keep_contours(levels).mesh(&dem)),
+        ("on-dem", Mesher::within(3.0).heights_on_dem().mesh(&dem)),
+        ("border", Mesher::within(3.0).border(Border::simplify(&dem, 3.0)).mesh(&dem)),
+        ("grid", Tin::from_grid(&small)),
+        ("moon", Mesher::within(6000.0).minimize(Minimize::Bytes).mesh(&moon())),
+    ]
+    .map(|(name, tin)| (name, tin.unwrap()))
+}
+
+/// Bytes with a right checksum after them.
+fn sealed(body: &[u8]) -> Vec<u8> {
+    [body, &crc32fast::hash(body).to_le_bytes()].concat()
+}
+
+fn refusal(bytes: &[u8]) -> String {
+    Tin::from_ltin(bytes).map(|_| ()).unwrap_err().to_string()
+}
+
+fn sample_file() -> Vec<u8> {
+    Mesher::within(2.0).mesh(&Dem::from_fn(30, 30, |x, y| hills(2, x, y)).unwrap()).unwrap().to_ltin().unwrap()
+}
+
+#[test]
+fn every_kind_decodes_to_itself() {
+    kinds().iter().for_each(|(_, tin)| _ = assert_round_trip(tin));
+}
+
+#[test]
+fn the_moon_keeps_its_georeference_on_any_number_of_threads() {
+    let tin = Tin::from_contours(&moon(), Levels::every(4000.0)).unwrap();
+    assert_eq!(on_threads(1, || assert_round_trip(&tin)), on_threads(5, || tin.to_ltin().unwrap()));
+}
+
+#[test]
+fn a_flat_full_grid_is_padded_and_still_decodes() {
+    assert_round_trip(&Tin::from_grid(&Dem::new(150, 150, vec![7.0; 22_500]).unwrap()).unwrap());
+}
+
+#[test]
+fn a_mesh_that_overlaps_itself_is_not_written() {
+    let grid = Dem::new(3, 3, vec![0.0; 9]).unwrap().grid().clone();
+    let corners = [[0.0, 0.0, 1.0], [2.0, 0.0, 2.0], [2.0, 2.0, 3.0], [0.0, 2.0, 4.5]];
+    let store = |triangles: &[[u32; 3]]| Tin::from_mesh(grid.clone(), &corners, triangles.to_vec()).unwrap().to_ltin();
+    assert!(store(&[[0, 1, 2], [0, 2, 3]]).is_ok() && store(&[[0, 1, 3], [1, 2, 3]]).is_ok());
+    assert!(store(&[[0, 1, 2], [0, 2, 3], [0, 1, 3], [1, 2, 3]]).is_err() && store(&[[0, 1, 2]]).is_err());
+}
+
+#[test]
+fn empty_and_foreign_input() {
+    assert!(refusal(b"").contains("not a .ltin file") && refusal(b"ply\nformat").contains("not a .ltin file"));
+}
+
+#[test]
+fn newer_version() {
+    let mut bytes = sample_file();
+    bytes[4] = 2;
+    assert!(refusal(&bytes).contains("use a newer lunatin"));
+}
+
+#[test]
+fn cut_short_anywhere() {
+    let bytes = sample_file();
+    for length in 4..bytes.len() {
+        assert!(refusal(&bytes[..length]).contains("cut short"));
+        assert!(length >= bytes.len() - 4 || Tin::from_ltin(&sealed(&bytes[..length])).is_err());
+    }
+}
+
+#[test]
+fn any_bit_altered() {
+    let bytes = sample_file();
+    for bit in 0..8 * bytes.len() {
+        let mut altered = bytes.clone();
+        altered[bit / 8] ^= 1 << (bit % 8);
+        assert!(Tin::from_ltin(&altered).is_err());
+    }
+}
+
+#[test]
+fn extra_bytes() {
+    let bytes = sample_file();
+    for extra in [&[0][..], &[0; 9], b"\r\n"] {
+        assert!(refusal(&[&bytes, extra].concat()).contains("padded"));
+        assert!(refusal(&sealed(&[&bytes[..bytes.len() - 4], extra].concat())).contains("damaged"));
+    }
+}
+
+/// `LUNATIN_FUZZ` sets the number of files tried, for a longer run.
+#[test]
+fn damage_behind_a_valid_checksum_is_refused_or_is_a_sound_mesh() {
+    let files = kinds().map(|(_, tin)| tin.to_ltin().unwrap());
+    let rounds = std::env::var("LUNATIN_FUZZ").map_or(6000, |text| text.parse().unwrap());
+    for round in 0..rounds {
+        let pick = |part: usize, count: usize| (f64::from(noise(9, round, part)) * count as f64) as usize;
+        let mut body = files[round % files.len()].clone();
+        body.truncate(body.len() - 4);
+        for edit in 0..1 + pick(0, 3) {
+            // Half of the edits go into the header.
+            let at = 5 + pick(10 + edit, if round % 2 == 0 { 24.min(body.len() - 5) } else { body.len() - 5 });
+            match pick(20 + edit, 5) {
+                0 => body[at] ^= 1 << pick(30 + edit, 8),
+                1 => body[at] = pick(30 + edit, 256) as u8,
+                2 => drop(body.splice(at..at, vec![0xff; 1 + pick(30 + edit, 4)])),
+                3 => drop(body.remove(at)),
+                _ => drop(body.splice(at + 1.., (0..2000).map(|k| pick(40 + k, 256) as u8))),
+            }
+        }
+        if let Ok(tin) = Tin::from_ltin(&sealed(&body)) {
+            assert!(tin.vertices().flatten().all(f64::is_finite), "round {round}");
+            for triangle in tin.triangles() {
+                let [a, b, c] = triangle.map(|vertex| tin.vertex(vertex));
+                assert!((b[0] - a[0]) * (c[1] - a[1]) > (b[1] - a[1]) * (c[0] - a[0]), "round {round}");
+            }
+            tin.surface().height(1.0, 1.0);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn any_contour_mesh_decodes_to_itself(dem in any_dem(30), base in prop_oneof![Just(0.0), -9.0..9.0]) {
+        assert_round_trip(&Tin::from_contours(&dem, Levels::every(10.0).with_base(base)).unwrap());
+        assert_round_trip(&Tin::from_grid(&dem).unwrap());
+    }
+
+    #[test]
+    fn any_bounded_mesh_decodes_to_itself(dem in any_dem(36), (mesher, bound) in any_mesher(), kind in 0..3) {
+        let mesher = match kind {
+            0 => mesher.keep_contours(Levels::every(10.0)),
+            1 => mesher.border(Border::simplify(&dem, bound)),
+            _ => mesher,
+        };
+        assert_round_trip(&mesher.mesh(&dem).unwrap());
+    }
+}

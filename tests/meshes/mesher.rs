@@ -1,0 +1,174 @@
+//! Meshes within a bound: free, with contours, with a locked border, and on a budget.
+
+use std::sync::Mutex;
+
+use lunatin::contour::Contours;
+use lunatin::tin::{Border, Effort, Mesher, Minimize};
+use lunatin::{Dem, Levels, Tin};
+use proptest::prelude::*;
+
+use crate::check::{assert_keeps_lines, assert_valid, count_strays, on_threads};
+use crate::terrain::{any_dem, any_mesher, distance, gaussian, hills, moon, moon_part, seeded};
+
+fn rolling(columns: usize, rows: usize) -> Dem {
+    Dem::from_fn(columns, rows, |x, y| hills(5, x, y)).unwrap()
+}
+
+#[test]
+fn a_plane_is_two_triangles_at_any_effort() {
+    for effort in [Effort::Fast, Effort::Default, Effort::Best] {
+        for slope in [0.0, 0.25] {
+            let dem = Dem::from_fn(700, 600, |x, y| 30.0 + slope * (x + 2 * y) as f32).unwrap();
+            assert_eq!(Mesher::within(1.0).effort(effort).mesh(&dem).unwrap().triangles().len(), 2, "{effort:?}");
+        }
+    }
+}
+
+#[test]
+fn a_paraboloid_takes_near_the_fewest_triangles_possible() {
+    // An equilateral triangle with circumradius r misses k d² by k r², half of that each way with free heights.
+    let (k, bound, side) = (0.01, 0.5, 300);
+    let dem = Dem::from_fn(side, side, |x, y| k as f32 * distance(x, y, [150.0; 2]).powi(2)).unwrap();
+    let fewest = (side * side) as f64 / (0.75 * 3f64.sqrt() * 2.0 * bound / k);
+    let tin = Mesher::within(bound).effort(Effort::Best).mesh(&dem).unwrap();
+    assert_valid(&dem, &tin, bound);
+    assert!((tin.triangles().len() as f64) < 1.35 * fewest, "{} for {fewest}", tin.triangles().len());
+}
+
+#[test]
+fn more_effort_takes_fewer_triangles_and_none_strays() {
+    let dem = moon_part(300, 100);
+    let counts = [Effort::Fast, Effort::Default, Effort::Best].map(|effort| {
+        let tin = Mesher::within(300.0).effort(effort).mesh(&dem).unwrap();
+        assert_valid(&dem, &tin, 300.0);
+        assert!(count_strays(&dem, &tin, 300.0) <= dem.heights().len() / 10_000);
+        tin.triangles().len()
+    });
+    assert!(counts[0] > counts[1] && counts[1] > counts[2], "{counts:?}");
+}
+
+#[test]
+fn the_moon_is_the_same_on_any_number_of_threads() {
+    let dem = moon();
+    let [one, five] = [1, 5].map(|count| on_threads(count, || Mesher::within(1500.0).mesh(&dem).unwrap()));
+    assert_valid(&dem, &one, 1500.0);
+    assert!(one.vertices().eq(five.vertices()) && one.triangles() == five.triangles());
+}
+
+#[test]
+fn seams_and_patches_join_up_round_holes() {
+    let is_hole = |x: usize, y: usize| distance(x % 70, y % 90, [10.0, 45.0]) < 9.0 || (x * 31 + y * 17) % 1499 == 0;
+    let dem = Dem::from_fn(300, 270, |x, y| if is_hole(x, y) { f32::NAN } else { hills(3, x, y) }).unwrap();
+    assert_valid(&dem, &Mesher::within(1.0).mesh(&dem).unwrap(), 1.0);
+    let tin = Mesher::within(2.0).keep_contours(Levels::every(20.0)).mesh(&dem).unwrap();
+    assert_valid(&dem, &tin, 2.0);
+    assert_keeps_lines(&tin);
+}
+
+#[test]
+fn progress_adds_up_to_one() {
+    let done = Mutex::new(0.0);
+    Mesher::within(2.0).mesh_with_progress(&rolling(300, 100), |share| *done.lock().unwrap() += share).unwrap();
+    assert!((done.into_inner().unwrap() - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn a_budget_is_nearly_spent_and_its_bound_holds() {
+    let dem = rolling(120, 90);
+    for (most, effort) in [(500, Effort::Fast), (1500, Effort::Default), (9000, Effort::Fast)] {
+        let tin = Mesher::at_most(most).effort(effort).mesh(&dem).unwrap();
+        assert!((most * 95 / 100..=most).contains(&tin.triangles().len()), "{} of {most}", tin.triangles().len());
+        assert_valid(&dem, &tin, tin.guaranteed_error().unwrap());
+    }
+    assert_eq!(Mesher::at_most(2).mesh(&dem).unwrap().triangles().len(), 2);
+    assert_eq!(Mesher::at_most(usize::MAX).mesh(&dem).unwrap().guaranteed_error(), Some(0.0));
+    assert!(Mesher::at_most(1).mesh(&dem).unwrap_err().to_string().contains("too few"));
+}
+
+#[test]
+fn a_bound_that_is_no_distance_is_refused() {
+    for bound in [-1.0, f64::NAN, f64::INFINITY] {
+        assert!(Mesher::within(bound).mesh(&rolling(5, 5)).is_err());
+    }
+}
+
+#[test]
+fn a_border_that_breaks_the_bound_or_is_misplaced_is_refused() {
+    let dem = rolling(40, 40);
+    let refusal = |border| Mesher::within(1.0).border(border).mesh(&dem).unwrap_err().to_string();
+    assert!(refusal(Border::simplify(&dem, 30.0)).contains("from the DEM"));
+    assert!(refusal(Border { vertices: vec![(3, 3, 0.0)] }).contains("not on the grid's border"));
+    assert!(refusal(Border::default()).contains("does not reach"));
+}
+
+#[test]
+fn a_ring_goes_only_if_all_the_ground_inside_is_near_its_level() {
+    let dem = Dem::from_fn(80, 40, |x, y| {
+        95.0 + 8.0 * gaussian(x, y, [20.0, 20.0], 6.0) + 12.0 * gaussian(x, y, [60.0, 20.0], 6.0)
+    });
+    let tin = Mesher::within(5.0).keep_contours(Levels::every(100.0)).mesh(&dem.unwrap()).unwrap();
+    let contours = tin.contours().unwrap();
+    assert_eq!(contours.len(), 1);
+    assert!(contours.line(0).points().all(|[x, _]| x > 40.0));
+}
+
+#[test]
+fn simplified_contours_take_a_fifth_of_the_vertices() {
+    let dem = Dem::from_fn(300, 300, |x, y| 500.0 * gaussian(x, y, [150.0, 140.0], 70.0)).unwrap();
+    let plain = Tin::from_contours(&dem, Levels::every(50.0)).unwrap();
+    let tin = Mesher::within(50.0).keep_contours(Levels::every(50.0)).mesh(&dem).unwrap();
+    assert!(5 * tin.vertices().len() < plain.vertices().len());
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn any_grid_gives_a_valid_mesh(dem in any_dem(36), (mesher, bound) in any_mesher()) {
+        assert_valid(&dem, &mesher.mesh(&dem).unwrap(), bound);
+    }
+
+    #[test]
+    fn heights_stay_on_the_dem_when_asked_and_at_zero_error(dem in any_dem(30), exact: bool, bytes: bool) {
+        let mesher = if exact { Mesher::within(0.0) } else { Mesher::within(3.0).heights_on_dem() };
+        let tin = mesher.minimize(if bytes { Minimize::Bytes } else { Minimize::Triangles }).mesh(&dem).unwrap();
+        assert_valid(&dem, &tin, if exact { 0.0 } else { 3.0 });
+        prop_assert!(tin.vertices().all(|[x, y, z]| z == f64::from(dem.sample(x as usize, y as usize))));
+    }
+
+    #[test]
+    fn kept_contours_stay_near_their_level(dem in any_dem(30), (mesher, bound) in any_mesher()) {
+        let levels = Levels::every(10.0);
+        let tin = mesher.keep_contours(levels).mesh(&dem).unwrap();
+        assert_valid(&dem, &tin, bound);
+        assert_keeps_lines(&tin);
+        let (traced, kept) = (Contours::trace(&dem, levels).unwrap(), tin.contours().unwrap());
+        prop_assert_eq!(kept.len() - kept.closed_count(), traced.len() - traced.closed_count());
+        for line in kept.iter() {
+            let points: Vec<_> = line.points().chain(line.points().take(line.is_closed().into())).collect();
+            // A segment within one cell may be as it was traced.
+            let is_chord = |pair: &&[[f64; 2]]| (0..2).any(|k| pair[0][k].min(pair[1][k]).floor() + 1.0 < pair[0][k].max(pair[1][k]));
+            for (pair, step) in points.windows(2).filter(is_chord).flat_map(|pair| (1..40).map(move |k| (pair, k))) {
+                let [x, y] = [0, 1].map(|k| pair[0][k] + (pair[1][k] - pair[0][k]) * f64::from(step) / 40.0);
+                prop_assert!((dem.height(x, y).unwrap() - line.height()).abs() <= bound.min(5.0) + 1e-6);
+            }
+        }
+    }
+
+    #[test]
+    fn tiles_with_locked_borders_meet(dem in any_dem(30), (mesher, bound) in any_mesher()) {
+        let tin = mesher.border(Border::simplify(&dem, bound)).mesh(&dem).unwrap();
+        assert_valid(&dem, &tin, bound);
+        if dem.heights().iter().all(|height| !height.is_nan()) {
+            let on_border = |x: usize, y: usize| x % (dem.columns() - 1) == 0 || y % (dem.rows() - 1) == 0;
+            let vertices = tin.vertices().map(|[x, y, z]| (x as usize, y as usize, z));
+            let (mut found, mut given) =
+                (Vec::from_iter(vertices.filter(|&(x, y, _)| on_border(x, y))), Border::simplify(&dem, bound).vertices);
+            for vertices in [&mut found, &mut given] {
+                vertices.sort_by_key(|&(x, y, _)| (x, y));
+                vertices.dedup();
+            }
+            prop_assert_eq!(found, given);
+        }
+    }
+}
