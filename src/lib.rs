@@ -11,6 +11,8 @@ pub mod measure;
 mod output;
 #[cfg(feature = "plot")]
 pub mod plot;
+#[cfg(feature = "render")]
+pub mod render;
 pub mod tin;
 
 pub use contour::Levels;

@@ -9,6 +9,7 @@ mod input;
 mod levels;
 mod plot;
 mod progress;
+mod render;
 mod report;
 mod source;
 mod table;
@@ -51,6 +52,8 @@ enum Command {
     Convert(convert::Convert),
     /// Draw contours, their tree, a mesh, a hillshade or an error map
     Plot(plot::Plot),
+    /// Draw a lit perspective picture of a DEM or a TIN
+    Render(render::Render),
 }
 
 fn run(arguments: &Arguments) -> Result<Report> {
@@ -65,6 +68,7 @@ fn run(arguments: &Arguments) -> Result<Report> {
         Command::Compare(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Plot(command) => command.run(),
+        Command::Render(command) => command.run(),
     }
 }
 

@@ -55,7 +55,7 @@ impl FromStr for Frame {
 
 /// Where the seam and the poles lie in a grid whose columns are meridians.
 #[derive(Clone, Copy)]
-pub(super) struct Cylinder {
+pub(crate) struct Cylinder {
     /// Columns in 360°.
     pub period: f64,
     /// The rows of the two poles, the lesser first.
@@ -87,7 +87,7 @@ impl Cylinder {
 
 /// The map between grid space and a frame.
 #[derive(Clone)]
-pub(super) struct Placement<'a> {
+pub(crate) struct Placement<'a> {
     pub grid: &'a Grid,
     pub frame: Frame,
     pub exaggeration: f64,

@@ -12,7 +12,7 @@ use crate::Tin;
 pub(super) type Vertex = [f64; 3];
 
 /// A mesh in grid space and its placement. It borrows the TIN until it is edited, so that a plain write copies nothing.
-pub(super) struct Mesh<'a> {
+pub(crate) struct Mesh<'a> {
     tin: &'a Tin,
     edited: Option<Vec<Vertex>>,
     /// Counter-clockwise in grid space.

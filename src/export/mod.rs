@@ -17,7 +17,7 @@
 //! ```
 
 mod cache;
-mod frame;
+pub(crate) mod frame;
 mod geojson;
 mod gltf;
 pub(crate) mod mesh;
@@ -26,7 +26,7 @@ mod ply;
 mod read;
 mod record;
 pub(crate) mod relief;
-mod sag;
+pub(crate) mod sag;
 mod seam;
 mod solid;
 mod stl;

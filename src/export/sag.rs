@@ -24,7 +24,7 @@ const MOST_ADDED: usize = 1 << 27;
 const ROUNDS_FOR_FOLDS: usize = 40;
 
 /// Splits edges until the sag is under a tenth of `bound`, and closes the seam and the poles. Returns the sag left.
-pub(super) fn curve(mesh: &mut Mesh, bound: Option<f64>) -> Result<f64> {
+pub(crate) fn curve(mesh: &mut Mesh, bound: Option<f64>) -> Result<f64> {
     let placement = mesh.placement.clone();
     let (vertices, triangles) = mesh.edit();
     let (radius, [low, high]) = (placement.radius, bounds(vertices.iter().copied()));

@@ -6,7 +6,7 @@ mod locate;
 mod mesher;
 pub(crate) mod outline;
 mod raster;
-mod scan;
+pub(crate) mod scan;
 pub(crate) mod topology;
 mod triangulate;
 
