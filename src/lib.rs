@@ -5,6 +5,8 @@ pub mod codec;
 pub mod contour;
 pub mod dem;
 mod error;
+#[cfg(feature = "experiment")]
+pub mod experiment;
 pub mod export;
 mod lattice;
 pub mod measure;

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use lunatin::export::Frame;
 use lunatin::measure::time_queries;
-use lunatin::{Error, Result, compare};
+use lunatin::render::Scene;
+use lunatin::{Dem, Error, Result, Tin, compare};
 
 use crate::input::read_tin;
 use crate::report::Report;
@@ -37,6 +38,12 @@ fn duration(seconds: f64) -> String {
     unit.map_or("0".into(), |(name, size)| format!("{} {name}", significant(seconds / size)))
 }
 
+/// The quicker of two frames, since the first also pays for fresh memory.
+fn time_drawing(dem: &Dem, tin: &Tin) -> Result<f64> {
+    let scene = Scene::new(tin, Some(Frame::Local), 1.0)?.with_range(dem.range());
+    Ok(scene.time_frame()?.min(scene.time_frame()?))
+}
+
 impl Compare {
     pub fn run(&self) -> Result<Report> {
         let (dem, grid_load) = timed(|| self.source.open(&self.dem))?;
@@ -53,9 +60,15 @@ impl Compare {
             ("Build index", "index", [0.0, queries.tin_index]),
             ("Query a height", "query", [queries.grid_query, queries.tin_query]),
         ];
-        for (label, key, [grid, tin]) in times {
+        let drawing = Tin::from_grid(&dem).and_then(|grid| Ok([time_drawing(&dem, &grid)?, time_drawing(&dem, &tin)?]));
+        let drawn = drawing.as_ref().ok().map(|&seconds| ("Draw a frame", "draw", seconds));
+        for (label, key, [grid, tin]) in times.into_iter().chain(drawn) {
             table::line(&mut report, label, [grid, tin], duration);
             report.key(&format!("grid_{key}_seconds"), grid).key(&format!("tin_{key}_seconds"), tin);
+        }
+        // A grid too large to draw in full is still worth comparing.
+        if let Err(cause) = drawing {
+            report.row("Draw a frame", format_args!("not timed: {cause}"));
         }
         Ok(report)
     }

@@ -4,6 +4,7 @@ mod compare;
 mod compress;
 mod contours;
 mod convert;
+mod fetch;
 mod info;
 mod input;
 mod levels;
@@ -54,6 +55,8 @@ enum Command {
     Plot(plot::Plot),
     /// Draw a lit perspective picture of a DEM or a TIN
     Render(render::Render),
+    /// List the public datasets, or download some
+    Fetch(fetch::Fetch),
 }
 
 fn run(arguments: &Arguments) -> Result<Report> {
@@ -69,6 +72,7 @@ fn run(arguments: &Arguments) -> Result<Report> {
         Command::Convert(command) => command.run(),
         Command::Plot(command) => command.run(),
         Command::Render(command) => command.run(),
+        Command::Fetch(command) => command.run(),
     }
 }
 

@@ -8,6 +8,20 @@ use crate::report::Report;
 
 const STEPS: u64 = 1 << 20;
 
+/// A bar that counts things done, after a message. It shows only on a terminal, and is cleared at the end.
+pub fn counter() -> ProgressBar {
+    bar(0, "{elapsed:>4} {bar:24} {pos}/{len} {wide_msg}")
+}
+
+fn bar(length: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    let bar = ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(200));
+    }
+    bar
+}
+
 pub struct Stages {
     bar: ProgressBar,
     seconds: Vec<(&'static str, f64)>,
@@ -16,12 +30,7 @@ pub struct Stages {
 impl Stages {
     /// The bar shows only on a terminal, and is cleared at the end.
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{msg:14} {wide_bar} {elapsed}").expect("the template is valid");
-        let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(200));
-        }
-        Self { bar, seconds: Vec::new() }
+        Self { bar: bar(STEPS, "{msg:14} {wide_bar} {elapsed}"), seconds: Vec::new() }
     }
 
     /// Runs a stage that is about `share` of the whole job.

@@ -2,7 +2,7 @@
 
 mod cells;
 mod formats;
-mod georef;
+pub(crate) mod georef;
 mod grid;
 mod memory;
 mod read;

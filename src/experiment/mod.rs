@@ -1,0 +1,3 @@
+//! Public datasets, and experiments on them.
+
+pub mod datasets;
