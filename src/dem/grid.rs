@@ -58,6 +58,14 @@ impl Grid {
         if is_polar && georef.from_lon_lat([0.0, pole]).is_some_and(inside) {
             return [-180.0, bounds[1].min(pole), 180.0, bounds[3].max(pole)];
         }
-        [bounds[0], bounds[1].max(-90.0), bounds[2], bounds[3].min(90.0)]
+        // A centre longitude that was stated westward can leave a grid outside both usual ranges.
+        let turn = if bounds[2] <= -180.0 {
+            360.0
+        } else if bounds[0] >= 360.0 {
+            -360.0
+        } else {
+            0.0
+        };
+        [bounds[0] + turn, bounds[1].max(-90.0), bounds[2] + turn, bounds[3].min(90.0)]
     }
 }

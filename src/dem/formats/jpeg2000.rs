@@ -1,12 +1,14 @@
 //! JPEG 2000, as a JP2 file or a bare codestream, placed by a GeoJP2 or GMLJP2 box.
 //!
-//! The decoder takes a whole image on one thread. So each tile is handed to it as a codestream of its own, which
-//! lets tiles be decoded in parallel and lets a window skip the rest.
+//! OpenJPEG decodes, because decoders round lossy images differently and GDAL's is the one that users compare with.
+//! Each tile is handed to it as a codestream of its own, so that a window reads no other. An image in one tile is
+//! decoded in strips, which threads share.
 
-use hayro_jpeg2000::{DecodeSettings, DecoderContext, Image};
+use jpeg2k::{DecodeArea, DecodeParameters, Image};
 
 use super::label::{self, Label};
 use crate::dem::georef::crs::Kind;
+use crate::dem::memory::ensure_whole_fits;
 use crate::dem::read::blocks::{Blocks, Piece};
 use crate::dem::read::input::{Input, decode};
 use crate::dem::read::sample::{Number, Sample};
@@ -21,8 +23,12 @@ const SIGNATURE: &[u8] = b"\0\0\0\x0cjP  \r\n\x87\n";
 const CODESTREAM: &[u8] = b"\xff\x4f\xff\x51";
 const GEO_JP2: &[u8] = b"\xb1\x4b\xf8\xbd\x08\x3d\x4b\x43\xa5\xae\x8c\xd7\xd5\xa6\xce\x03";
 const START_OF_TILE: u64 = 0xff90;
-/// What the decoder needs for each sample of a tile, rounded up.
+/// What the decoder needs for each sample that it decodes, rounded up.
 const WORKING_BYTES: u64 = 16;
+const SAMPLES_PER_LISTED_BYTE: u64 = 4;
+/// Each strip of a tile parses all of the tile's packets, and decodes a margin beyond its own rows.
+const MOST_STRIPS: usize = 16;
+const LEAST_STRIP_ROWS: usize = 768;
 const MAX_BOXES: usize = 4096;
 
 pub(super) fn recognises(head: &[u8]) -> bool {
@@ -91,10 +97,13 @@ struct Tiles {
     input: Input,
     size: [usize; 2],
     tile: [usize; 2],
+    /// Where the image starts on the codestream's reference grid.
+    start: [usize; 2],
     /// The main header, less the segments that index the whole stream.
     header: Vec<u8>,
     /// The offset and length of each part of each tile.
     parts: Vec<Vec<[u64; 2]>>,
+    bands: usize,
     band: usize,
     number: Number,
     bits: u8,
@@ -128,7 +137,7 @@ impl Tiles {
             return Err(Error::invalid("subsampled JPEG 2000 bands are not supported"));
         };
         let bits = (depth & 0x7f) + 1;
-        ensure!(bits <= 24, "JPEG 2000 samples of {bits} bits are not supported; 24 is the most");
+        ensure!(bits <= 31, "JPEG 2000 samples of {bits} bits are not supported; 31 is the most");
         let count = size[0].div_ceil(tile[0]).saturating_mul(size[1].div_ceil(tile[1]));
         ensure!(count <= 65535, "the JPEG 2000 header claims {count} tiles");
         separable &= count > 1 && start == [0, 0] && origin == [0, 0];
@@ -148,17 +157,17 @@ impl Tiles {
         let whole = input.read(at, 2)? == b"\xff\xd9" && parts.iter().all(|tile| !tile.is_empty());
         ensure!(whole, "the JPEG 2000 codestream is cut short or damaged");
         let tile = if separable { [0, 1].map(|axis| tile[axis].min(size[axis])) } else { size };
-        let at_once = (parts.len().min(rayon::current_num_threads()) * bands) as u64;
-        let bytes = (tile[0] as u64 * tile[1] as u64).saturating_mul(WORKING_BYTES * at_once);
-        crate::dem::memory::ensure_whole_fits(bytes, "decoding this JPEG 2000 file's tiles")?;
+        // The decoder lists every code block of a tile, whatever part of it is wanted.
+        let listed = (tile[0] as u64 * tile[1] as u64).saturating_mul(bands as u64) / SAMPLES_PER_LISTED_BYTE;
+        ensure_whole_fits(listed, "decoding this JPEG 2000 file's tiles")?;
         let number = if depth & 0x80 == 0 { Number::Unsigned } else { Number::Signed };
-        Ok(Self { input, size, tile, header, parts, band, number, bits })
+        Ok(Self { input, size, tile, start, header, parts, bands, band, number, bits })
     }
 
     /// A codestream whose image is one tile, which keeps its place on the reference grid.
     fn codestream(&self, index: usize, start: [usize; 2], end: [usize; 2]) -> Result<Vec<u8>> {
         let (mut stream, is_one_of_many) = (self.header.clone(), self.parts.len() > 1);
-        ensure_memory(self.parts[index].iter().map(|part| 2 * part[1]).sum(), "one JPEG 2000 tile")?;
+        ensure_whole_fits(self.parts[index].iter().map(|part| 3 * part[1]).sum(), "one JPEG 2000 tile")?;
         for &[offset, length] in &self.parts[index] {
             let at = stream.len();
             stream.extend(self.input.read(offset, length)?);
@@ -178,7 +187,8 @@ impl Tiles {
 
 impl Blocks for Tiles {
     fn block_size(&self) -> [usize; 2] {
-        self.tile
+        let strips = if self.parts.len() == 1 { (self.tile[1] / LEAST_STRIP_ROWS).clamp(1, MOST_STRIPS) } else { 1 };
+        [self.tile[0], self.tile[1].div_ceil(strips)]
     }
 
     fn read(&self, piece: &mut Piece) -> Result<()> {
@@ -186,23 +196,19 @@ impl Blocks for Tiles {
         let start = [0, 1].map(|axis| place[axis] * self.tile[axis]);
         let end = [0, 1].map(|axis| (start[axis] + self.tile[axis]).min(self.size[axis]));
         let stream = self.codestream(place[1] * self.size[0].div_ceil(self.tile[0]) + place[0], start, end)?;
-        let damaged = |cause| Error::Invalid(format!("the JPEG 2000 codestream cannot be decoded: {cause}"));
-        let image = Image::new(&stream, &DecodeSettings { strict: true, ..Default::default() }).map_err(damaged)?;
-        let mut context = DecoderContext::default();
-        let decoded = image.decode(&mut context).map_err(damaged)?;
-        let samples = decoded.components().get(self.band).map_or(&[][..], |band| band.samples());
-        let columns = end[0] - start[0];
-        ensure!(samples.len() == columns * (end[1] - start[1]), "a JPEG 2000 tile has the wrong size");
-        // The decoder shifts signed samples up as if they were unsigned, and leaves lossy ones unrounded.
-        let levels = (1u32 << self.bits) as f32;
-        let shift = if self.number == Number::Signed { levels / 2.0 } else { 0.0 };
-        let mut stored = Vec::new();
-        for (line, heights) in samples.chunks(columns).skip(piece.row - start[1]).zip(piece.rows.iter_mut()) {
-            stored.clear();
-            stored.extend(
-                line[piece.column - start[0]..].iter().map(|v| v.round_ties_even().clamp(0.0, levels - 1.0) - shift),
-            );
-            piece.converter.row(Sample::F32, bytemuck::cast_slice(&stored), 4, heights);
+        let (columns, rows) = (piece.rows[0].len(), piece.rows.len());
+        let working = (columns as u64 * rows as u64).saturating_mul(WORKING_BYTES * self.bands as u64);
+        ensure_memory(working, "decoding this JPEG 2000 file")?;
+        let [x, y] = [self.start[0] + piece.column, self.start[1] + piece.row];
+        let area = DecodeArea::new(x as u32, y as u32, (x + columns) as u32, (y + rows) as u32);
+        let damaged = || Error::invalid("the JPEG 2000 codestream is damaged");
+        let image = Image::from_bytes_with(&stream, DecodeParameters::new().strict(true).decode_area(Some(area)));
+        let image = image.map_err(|_| damaged())?;
+        let fits = |band: &&jpeg2k::ImageComponent| [band.width(), band.height()] == [columns as u32, rows as u32];
+        let samples = image.components().get(self.band).filter(fits).ok_or_else(damaged)?.data();
+        let stored = Sample { number: Number::Signed, ..Sample::F32 };
+        for (line, heights) in samples.chunks(columns).zip(piece.rows.iter_mut()) {
+            piece.converter.row(stored, bytemuck::cast_slice(line), 4, heights);
         }
         Ok(())
     }

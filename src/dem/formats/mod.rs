@@ -16,12 +16,13 @@ mod text;
 mod usgs;
 mod xyz;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufWriter};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::read::Raster;
-use super::read::input::{Input, beside, decode, names_like};
+use super::read::input::{Input, beside, decode, names_beside, names_like};
 use super::{Body, Dem};
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -32,6 +33,8 @@ type Writer = fn(&Dem, &mut BufWriter<&File>) -> io::Result<()>;
 
 /// Bytes that are enough to recognise a format.
 const HEAD_BYTES: u64 = 4096;
+/// Labels that are searched for the name of a data file that has none of its own name.
+const MOST_LABELS: usize = 1000;
 
 pub(super) fn writer(path: &Path) -> Option<Writer> {
     match path.extension()?.to_ascii_lowercase().to_str()? {
@@ -72,7 +75,8 @@ fn recognise(path: &Path, band: Option<usize>) -> Result<Raster> {
         if let Some(product) = Product::read(&input, &head)? {
             return product.open(path, band);
         }
-        if let Some(raster) = labelled(path, band)? {
+        let namesakes = names_like(path, &["*.lbl", "*_jp2.lbl", "?.lbl", "*.xml", "*.lblx"]);
+        if let Some(raster) = labelled(path, beside(path, &namesakes), band)? {
             return Ok(raster);
         }
     }
@@ -83,7 +87,7 @@ fn recognise(path: &Path, band: Option<usize>) -> Result<Raster> {
         None if usgs::recognises(&head) => usgs::open,
         None if ascii_grid::recognises(&text) => ascii_grid::open,
         None if xyz::recognises(&text) => xyz::open,
-        None => return Err(unknown(&head)),
+        None => return labelled(path, other_labels(path), band)?.ok_or_else(|| unknown(&head)),
     };
     let mut raster = open(input, band)?;
     sidecar::apply(&mut raster, path, band.unwrap_or(1))?;
@@ -97,12 +101,11 @@ fn recognise(path: &Path, band: Option<usize>) -> Result<Raster> {
     Ok(raster)
 }
 
-/// Reads a data file through a detached label beside it, if one names it.
-fn labelled(data: &Path, band: Option<usize>) -> Result<Option<Raster>> {
-    for path in beside(data, &names_like(data, &["*.lbl", "*_jp2.lbl", "?.lbl", "*.xml", "*.lblx"])) {
+/// Reads a data file through the first of some detached labels that names it.
+fn labelled(data: &Path, labels: Vec<PathBuf>, band: Option<usize>) -> Result<Option<Raster>> {
+    for path in labels {
         let open = || {
-            let input = Input::open(&path)?;
-            let product = Product::read(&input, &input.head(HEAD_BYTES)?)?.filter(|product| product.describes(data));
+            let product = Product::detached(&path)?.filter(|product| product.describes(data));
             product.map(|product| product.open(&path, band)).transpose()
         };
         if let Some(mut raster) = open().map_err(|error| error.in_file(&path))? {
@@ -111,6 +114,20 @@ fn labelled(data: &Path, band: Option<usize>) -> Result<Option<Raster>> {
         }
     }
     Ok(None)
+}
+
+/// Labels in a data file's folder that name it, though they are not named after it.
+fn other_labels(data: &Path) -> Vec<PathBuf> {
+    let is_label = |name: &OsString| {
+        let extension = Path::new(name).extension().unwrap_or_default();
+        ["lbl", "lblx", "xml"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    let mut labels: Vec<_> = names_beside(data).filter(is_label).map(|name| data.with_file_name(name)).collect();
+    labels.sort();
+    labels.truncate(MOST_LABELS);
+    // A damaged label of some other product is no fault of this one.
+    labels.retain(|path| matches!(Product::detached(path), Ok(Some(product)) if product.describes(data)));
+    labels
 }
 
 fn unknown(head: &[u8]) -> Error {
@@ -137,6 +154,11 @@ enum Product {
 }
 
 impl Product {
+    fn detached(path: &Path) -> Result<Option<Self>> {
+        let input = Input::open(path)?;
+        Self::read(&input, &input.head(HEAD_BYTES)?)
+    }
+
     /// The label that a file is or starts with, if any.
     fn read(input: &Input, head: &[u8]) -> Result<Option<Self>> {
         let head = decode(head).to_ascii_uppercase();

@@ -1,5 +1,6 @@
 //! Bytes that any thread can read at any offset, and the files that lie beside them.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -122,13 +123,17 @@ fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// The names in a file's folder.
+pub(crate) fn names_beside(path: &Path) -> impl Iterator<Item = OsString> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name())
+}
+
 /// The files beside `path` that have one of some names in any letter case, in the order of the names.
 ///
 /// Archives were made on systems that ignore case, so labels and the files that they name often disagree.
 pub(crate) fn beside(path: &Path, names: &[String]) -> Vec<PathBuf> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let mut found: Vec<_> = entries
+    let mut found: Vec<_> = names_beside(path)
         .filter_map(|entry| {
             let rank = names.iter().position(|name| entry.eq_ignore_ascii_case(name))?;
             Some((rank, entry != *names[rank], path.with_file_name(entry)))

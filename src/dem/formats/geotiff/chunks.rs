@@ -20,6 +20,19 @@ enum Codec {
     Zstandard,
 }
 
+impl Codec {
+    /// The most bytes that one coded byte can stand for.
+    fn expansion(self) -> u64 {
+        match self {
+            Self::None => 1,
+            Self::PackBits => 64,
+            Self::Deflate => 1032,
+            Self::Lzw => 4096,
+            Self::Zstandard => 1 << 15,
+        }
+    }
+}
+
 /// One band of an image.
 pub(super) struct Chunks {
     input: Arc<Input>,
@@ -99,6 +112,16 @@ impl Chunks {
         let chunks =
             Self { input, size, sample, bits, codec, lerc, predictor, chunk, bands, band, places, absent: 0.0 };
         ensure!(chunks.row_bytes().saturating_mul(chunk[1]) < 1 << 48, "the TIFF's tiles are absurdly large");
+        // Only the last strip may be short. LERC has no such bound: a constant tile is a header alone.
+        let full = (chunks.row_bytes() * chunk[1].min(size[1])) as u64;
+        let too_short = |&[_, length]: &[u64; 2]| length > 0 && length.saturating_mul(codec.expansion()) < full;
+        let whole = &chunks.places[..chunks.places.len() - usize::from(count > 1)];
+        ensure!(
+            lerc || !whole.iter().any(too_short),
+            "the file is cut short or damaged: its strips or tiles are too small for {} × {} samples",
+            size[0],
+            size[1]
+        );
         Ok(chunks)
     }
 
