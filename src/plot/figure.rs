@@ -19,6 +19,7 @@ use crate::{Error, Result};
 
 /// The size of text in a figure's units, of which an inch has 600: 8.4 points.
 pub(super) const EM: i32 = 70;
+pub(super) const LABEL_EM: i32 = 54;
 const TITLE_EM: i32 = 84;
 const UNITS_PER_INCH: f64 = 600.0;
 /// Room for the title and the key, however narrow the map.
@@ -38,6 +39,8 @@ pub(super) enum Mark {
     Shape(Vec<At>, Colour, u32),
     Disc(At, i32, Colour),
     Text(At, String),
+    /// Small text on a pale ground: its centre, and half the ground's width and height.
+    Label(At, At, String),
 }
 
 impl Mark {
@@ -67,6 +70,10 @@ impl Mark {
                 area.draw(&Circle::new(*centre, *radius, rgb(INK).stroke_width(2)))
             }
             Self::Text(at, text) => area.draw_text(text, &font(EM).pos(Pos::new(HPos::Left, VPos::Center)), *at),
+            Self::Label((x, y), (across, down), text) => {
+                area.draw(&Rectangle::new([(x - across, y - down), (x + across, y + down)], WHITE.mix(0.85).filled()))?;
+                area.draw_text(text, &font(LABEL_EM).pos(Pos::new(HPos::Center, VPos::Center)), (*x, y + LABEL_EM / 12))
+            }
         }
     }
 }
@@ -134,7 +141,8 @@ impl Panel {
             .x_desc(&self.axes[0].label)
             .y_desc(&self.axes[1].label)
             .draw()?;
-        inside.draw(&Rectangle::new([(0, 0), self.size], rgb(INK).stroke_width(RULE)))
+        // The SVG backend gives a rectangle no stroke width.
+        Mark::Line(vec![(0, 0), (width, 0), (width, height), (0, height), (0, 0)], INK, RULE).draw(&inside)
     }
 }
 

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::axis::amount;
 use super::figure::{Figure, Mark};
 use super::key::{Key, Symbol};
+use super::labels;
 use super::lines::Lines;
 use super::shade::{Relief, block_size, fold_blocks};
 use super::view::View;
@@ -26,7 +27,7 @@ const YELLOW: Colour = [255, 221, 51];
 /// More peaks and pits than this are dots, since triangles would hide the map.
 const MOST_POINTERS: usize = 2500;
 
-/// Contours over the DEM's hillshade, open and closed in two colours, with the leaves' peaks and pits.
+/// Contours over the DEM's hillshade, open and closed in two colours, with some heights and the leaves' peaks and pits.
 pub fn contours(dem: &Dem, contours: &Contours, extremes: &[Extreme]) -> Figure {
     let view = View::new(dem.grid());
     let relief = Relief::of_dem(dem, &view);
@@ -64,6 +65,7 @@ pub fn contours(dem: &Dem, contours: &Contours, extremes: &[Extreme]) -> Figure 
             entries.push((Symbol::Dot(colour), text));
         }
     }
+    panel.marks.extend(labels::heights(dem, contours, extremes, &view));
     entries.extend(no_data(relief.has_gaps(), PAPER));
     let subject = format!("contours every {} m", contours.levels().interval());
     Figure::new(subject, vec![panel], Key { entries, bar: None })

@@ -14,6 +14,7 @@ mod axis;
 mod canvas;
 mod figure;
 mod key;
+mod labels;
 mod lines;
 mod maps;
 mod shade;

@@ -64,7 +64,7 @@ impl<'a> View<'a> {
     }
 
     /// The inverse of [`Self::pixel`].
-    fn place(&self, pixel: [f64; 2]) -> [f64; 2] {
+    pub fn place(&self, pixel: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|k| self.oriented(k, pixel[k] / f64::from(self.size[k])) * self.samples()[k] as f64 - 0.5)
     }
 

@@ -73,6 +73,13 @@ fn legends_count_what_is_drawn() {
 }
 
 #[test]
+fn contours_carry_their_heights_where_there_is_room() {
+    let slope = Dem::from_fn(200, 400, |_, row| 0.0025 * row as f32 - 1000.45).unwrap();
+    assert_says(&contour_figures(&slope, 0.3)[0], &["−1,000.2", "−999.9", "−999.6"]);
+    assert!(!texts(&contour_figures(&slope, 0.002)[0]).iter().any(|text| text.starts_with("−999")));
+}
+
+#[test]
 fn north_is_up_whichever_way_the_rows_run() {
     for northward in [false, true] {
         let [x, y] = middle_of(&contour_figures(&hill(northward), 20.0)[0], |[red, _, blue]| red < 30 && blue > 140);
