@@ -63,9 +63,12 @@ async function look(name, views, lit) {
 }
 
 const [RED, GREEN, BLUE, WHITE] = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255]];
-const tiles = path.join(folder, "tiles.png");
-const tileColours = [["#f00", "#0f0"], ["#00f", "#fff"]];
-fs.writeFileSync(tiles, fromDataUrl(await page.evaluate((rows) => globalThis.tiles(rows), tileColours)));
+async function image(name, colours) {
+  const file = path.join(folder, name);
+  fs.writeFileSync(file, fromDataUrl(await page.evaluate((rows) => globalThis.tiles(rows), colours)));
+  return file;
+}
+const tiles = await image("tiles.png", [["#f00", "#0f0"], ["#00f", "#fff"]]);
 
 for (const [name, flags] of Object.entries({
   "a globe": [],
@@ -115,10 +118,12 @@ test("a draped image lies north up and east right", async () => {
   assert.deepEqual((await look("draped-region.glb", [fromAbove], false))[0].quarters, [RED, GREEN, BLUE, WHITE]);
 
   compress("draped-globe.glb", "--texture", tiles);
-  const views = [{ from: [1, 0, 0], up: NORTH }, { from: [-1, 0, 0], up: NORTH, zoom: 200 }];
-  const [near, seam] = await look("draped-globe.glb", views, false);
+  const [near] = await look("draped-globe.glb", [{ from: [1, 0, 0], up: NORTH }], false);
   assert.deepEqual(near.quarters, [RED, GREEN, BLUE, WHITE]);
-  // This close, the view is of the seam's own triangles: they must show the image's two edges, not all of it again.
-  const [left, right] = [seam.quarters[0], seam.quarters[1]];
-  assert(left[1] >= left[0] && right[0] >= right[1] && seam.holes === 0, JSON.stringify(seam.quarters));
+});
+
+test("the seam's own triangles show the image's two edges, not all of it again", async () => {
+  compress("seam.glb", "--texture", await image("stripes.png", [["#f00", "#0f0", "#0f0", "#f00"]]));
+  const [seam] = await look("seam.glb", [{ from: [-1, 0, 0], up: NORTH, zoom: 200 }], false);
+  assert.deepEqual([seam.colours, seam.quarters[0]], [1, RED]);
 });

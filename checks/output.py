@@ -149,7 +149,7 @@ class Output(unittest.TestCase):
                 moved.unlink(missing_ok=True)
                 run("ogr2ogr", "-t_srs", lon_lat, "-lco", "COORDINATE_PRECISION=12", moved, lines)
                 rings = {f["properties"]["height"]: f for f in json.loads(moved.read_text())["features"]}
-                top, below = rings[90], rings[60]["properties"]
+                top, below = rings[90], rings[60]
                 self.assertEqual(
                     [top["properties"][key] for key in ("closed", "ground", "parent", "leaf")],
                     [True, "high", below["id"], True],

@@ -1,9 +1,11 @@
 //! A TIN on its way to a file.
 
 use std::borrow::Cow;
+use std::iter::successors;
 
 use nalgebra::Vector3;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::frame::Placement;
 use crate::Tin;
@@ -87,22 +89,64 @@ pub(super) fn drop_unused(vertices: &mut Vec<Vertex>, triangles: &mut [[u32; 3]]
     triangles.as_flattened_mut().iter_mut().for_each(|index| *index = renamed[*index as usize]);
 }
 
-/// Splits each of `cuts` (sorted, lower index first) in the triangles on both sides of it, so that no crack opens.
+/// For each vertex, a list that holds every triangle around it, and perhaps some that a split has since moved away.
+pub(super) struct Incidence {
+    /// Each vertex's latest link, and for each link its triangle and the link before.
+    latest: Vec<u32>,
+    links: Vec<[u32; 2]>,
+}
+
+impl Incidence {
+    const END: u32 = u32::MAX;
+
+    pub fn new(triangles: &[[u32; 3]], vertex_count: usize) -> Self {
+        let mut incidence = Self { latest: Vec::new(), links: Vec::with_capacity(3 * triangles.len()) };
+        incidence.note(triangles, 0..triangles.len() as u32, vertex_count);
+        incidence
+    }
+
+    /// Takes in triangles that are new or have changed.
+    pub fn note(&mut self, triangles: &[[u32; 3]], changed: impl Iterator<Item = u32>, vertex_count: usize) {
+        self.latest.resize(vertex_count, Self::END);
+        for index in changed {
+            for corner in triangles[index as usize] {
+                let before = std::mem::replace(&mut self.latest[corner as usize], self.links.len() as u32);
+                self.links.push([index, before]);
+            }
+        }
+    }
+
+    /// The triangles that may lie on some edges, in order.
+    pub fn along(&self, edges: &[[u32; 2]]) -> Vec<u32> {
+        let link = |at: u32| self.links.get(at as usize);
+        let around = |&[_, end]: &[u32; 2]| successors(link(self.latest[end as usize]), move |last| link(last[1]));
+        let mut found: Vec<_> = edges.iter().flat_map(around).map(|link| link[0]).collect();
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}
+
+/// The triangles with two corners among the ends of some edges, in order.
+pub(super) fn touching(triangles: &[[u32; 3]], edges: &[[u32; 2]], vertex_count: usize) -> Vec<u32> {
+    let mut is_end = vec![0u8; vertex_count];
+    edges.as_flattened().iter().for_each(|&end| is_end[end as usize] = 1);
+    let ends = |index: u32| triangles[index as usize].iter().map(|&corner| is_end[corner as usize]).sum::<u8>();
+    (0..triangles.len() as u32).into_par_iter().filter(|&index| ends(index) >= 2).collect()
+}
+
+/// Splits each of `cuts` (lower index first) in the triangles on both sides of it, so that no crack opens.
 /// Cut `k` falls at vertex `first + k`. A triangle with several is cut at the one that ranks highest first.
-/// Returns the triangles that changed.
+/// `near` must hold every triangle on a cut. Returns the triangles that changed.
 pub(super) fn split(
     triangles: &mut Vec<[u32; 3]>,
     cuts: &[[u32; 2]],
     first: usize,
+    near: Vec<u32>,
     rank: impl Fn([u32; 2], u32) -> f64 + Sync,
 ) -> Vec<u32> {
-    let mut starts = vec![u32::MAX; first];
-    cuts.iter().enumerate().rev().for_each(|(k, &[low, _])| starts[low as usize] = k as u32);
-    let cut_of = |[a, b]: [u32; 2]| {
-        let start = *starts.get(a.min(b) as usize)? as usize;
-        let mut from_low = cuts.get(start..)?.iter().take_while(|cut| cut[0] == a.min(b));
-        Some((first + start + from_low.position(|cut| cut[1] == a.max(b))?) as u32)
-    };
+    let numbered: FxHashMap<[u32; 2], u32> = cuts.iter().copied().zip(first as u32..).collect();
+    let cut_of = |[a, b]: [u32; 2]| numbered.get(&[a.min(b), a.max(b)]).copied();
     let bisect = |triangle: [u32; 3]| {
         let cut = (0..3).filter_map(|k| {
             let [a, b, apex] = [k, k + 1, k + 2].map(|k| triangle[k % 3]);
@@ -111,7 +155,7 @@ pub(super) fn split(
         cut.max_by(|x, y| x.0.total_cmp(&y.0)).map(|(_, halves)| halves)
     };
     let is_cut = |&index: &u32| edges(triangles[index as usize]).into_iter().any(|edge| cut_of(edge).is_some());
-    let mut changed: Vec<u32> = (0..triangles.len() as u32).into_par_iter().filter(is_cut).collect();
+    let mut changed: Vec<u32> = near.into_par_iter().filter(is_cut).collect();
     let mut next = 0;
     while let Some(&index) = changed.get(next) {
         match bisect(triangles[index as usize]) {

@@ -7,7 +7,7 @@
 use nalgebra::Vector3;
 use rayon::prelude::*;
 
-use super::mesh::{Mesh, Vertex, area, bounds, distinct_edges, edges, split};
+use super::mesh::{Incidence, Mesh, Vertex, area, bounds, distinct_edges, edges, split, touching};
 use super::seam::Seams;
 use crate::Result;
 use crate::error::ensure;
@@ -20,8 +20,11 @@ const MOST_SAG: f64 = 1e-3;
 const MOST_TURN: f64 = 1.0 / 16.0;
 /// The most triangles that splitting may add: about 8 GiB of memory.
 const MOST_ADDED: usize = 1 << 27;
-/// Every round halves an edge, and a double has few bits left for the middle after this many.
-const ROUNDS_FOR_FOLDS: usize = 40;
+/// The shortest edge that is halved to undo a fold, in radians: 2 cm on the Moon. Below it rounding decides the facing.
+const SHORTEST: f64 = 1e-8;
+/// Rounds that scan every triangle for those on a cut. Undoing a fold can fold the next sliver of a fan, and so on for
+/// hundreds of small rounds, which use an index instead.
+const SCANNED_ROUNDS: usize = 12;
 
 /// Splits edges until the sag is under a tenth of `bound`, and closes the seam and the poles. Returns the sag left.
 pub(crate) fn curve(mesh: &mut Mesh, bound: Option<f64>) -> Result<f64> {
@@ -60,6 +63,7 @@ pub(crate) fn curve(mesh: &mut Mesh, bound: Option<f64>) -> Result<f64> {
 
     let mut sag = 0f64;
     let mut fresh: Vec<u32> = (0..triangles.len() as u32).collect();
+    let mut incidence = None;
     for round in 0.. {
         let position = |index: u32| placement.above(ups[index as usize], vertices[index as usize][2]);
         let judge = |&index: &u32| {
@@ -74,9 +78,10 @@ pub(crate) fn curve(mesh: &mut Mesh, bound: Option<f64>) -> Result<f64> {
             let [a, b, c] = triangle.map(|index| ups[index as usize]);
             let outward = (b - a).cross(&(c - a)).dot(&a) * if placement.mirrored { -1.0 } else { 1.0 };
             let folded = outward <= 0.0 && area(triangle.map(|index| vertices[index as usize])) > 0.0;
-            if folded && cut == [false; 3] && round < ROUNDS_FOR_FOLDS {
+            if folded && cut == [false; 3] {
                 let lengths = [b - a, c - b, a - c].map(|side| side.norm_squared());
-                cut = lengths.map(|length| lengths.iter().all(|&other| length >= other));
+                cut =
+                    lengths.map(|length| length > SHORTEST * SHORTEST && lengths.iter().all(|&other| length >= other));
             }
             (cut, if cut == [false; 3] { sags[0].max(sags[1]).max(sags[2]) as f32 } else { 0.0 })
         };
@@ -94,7 +99,14 @@ pub(crate) fn curve(mesh: &mut Mesh, bound: Option<f64>) -> Result<f64> {
         ups.par_extend(added.par_iter().map(|&vertex| placement.up(vertex)));
         vertices.extend(added);
         let length = |ends: [u32; 2], middle: u32| ends.map(|end| (ups[end as usize] - ups[middle as usize]).norm());
-        fresh = split(triangles, &cuts, first, |ends, middle| length(ends, middle).iter().sum());
+        let near = match round {
+            ..SCANNED_ROUNDS => touching(triangles, &cuts, first),
+            _ => incidence.get_or_insert_with(|| Incidence::new(triangles, first)).along(&cuts),
+        };
+        fresh = split(triangles, &cuts, first, near, |ends, middle| length(ends, middle).iter().sum());
+        if let Some(incidence) = &mut incidence {
+            incidence.note(triangles, fresh.iter().copied(), vertices.len());
+        }
     }
     if let Some(seams) = seams {
         seams.close(vertices, triangles);

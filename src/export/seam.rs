@@ -7,7 +7,7 @@
 use rayon::prelude::*;
 
 use super::frame::Cylinder;
-use super::mesh::{Vertex, bounds, distinct_edges, drop_unused, edges, split};
+use super::mesh::{Vertex, bounds, distinct_edges, drop_unused, edges, split, touching};
 use crate::dem::Grid;
 
 /// Gaps narrower than this many samples count as none.
@@ -79,7 +79,8 @@ fn cut_off(vertices: &mut Vec<Vertex>, triangles: &mut Vec<[u32; 3]>, axis: usiz
     }
     let crosses = |&[a, b]: &[u32; 2]| beyond(&vertices[a as usize]) * beyond(&vertices[b as usize]) < 0.0;
     let cuts = distinct_edges(triangles.par_iter().flat_map_iter(|&triangle| edges(triangle)).filter(crosses));
-    split(triangles, &cuts, vertices.len(), |_, _| 0.0);
+    let near = touching(triangles, &cuts, vertices.len());
+    split(triangles, &cuts, vertices.len(), near, |_, _| 0.0);
     for cut in cuts {
         let [a, b] = cut.map(|end| vertices[end as usize]);
         let share = (line - a[axis]) / (b[axis] - a[axis]);
