@@ -139,6 +139,10 @@ fn unknown(head: &[u8]) -> Error {
             "it is a web page, not a DEM; the download may have failed"
         }
         () if start.starts_with("version https://git-lfs") => "it is a Git LFS pointer, not the DEM itself",
+        () if !start.is_empty() && !start.contains(|c: char| c.is_control() && !c.is_whitespace()) => {
+            "it is text, but has no header of a known format, and no line with x, y and a height as plain numbers \
+             without thousands separators"
+        }
         () => {
             "it is not GeoTIFF, PDS3, PDS4, ISIS3, JPEG 2000, USGS DEM, ESRI ASCII, XYZ, .hgt, .npy or PNG, and no \
              label (.lbl, .xml) beside it describes it"

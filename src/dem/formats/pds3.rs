@@ -153,13 +153,16 @@ fn place(raster: &mut Raster, map: &Label, target: Option<&str>) -> Result<()> {
         return Ok(());
     };
     // Missions count the offsets from 0, 0.5 or 1, and some with the other sign. The bounds tell which.
-    let corrected = [0, 1].map(|axis| {
+    let mut corrected = [0, 1].map(|axis| {
         let needed = stated[axis] + shift[axis];
         let conventions = [1.0, -1.0].map(|sign| [0.0, -0.5, -1.0, 0.5].map(|origin| sign * stated[axis] + origin));
         let fitting = conventions.as_flattened().iter().copied().find(|offset| (offset - needed).abs() < 0.05);
         fitting.unwrap_or(if offsets.is_some() { stated[axis] } else { needed })
     });
     if corrected != stated {
+        // On a global grid, one convention can pass for another a whole turn away.
+        let turn = grid.georef.columns_per_turn().filter(|_| grid.wraps());
+        corrected[0] += turn.map_or(0.0, |turn| ((grid.centre()[0] - corrected[0]) / (turn - 1.0)).trunc() * turn);
         raster.about.notes.push("the label's projection offsets are read so as to agree with its bounds".into());
         raster.georef = at(pixel, corrected)?;
     }

@@ -1,4 +1,5 @@
 //! Gridded XYZ and CSV: one point a line, in any order, with the points that have no data perhaps left out.
+//! A wide table that names no x and y is the grid itself, one row a line.
 
 use rayon::prelude::*;
 
@@ -19,6 +20,9 @@ const OFF_NODE: f64 = 0.2;
 /// Points that fill less than one node in this many are scattered, not gridded.
 const SPARSEST: f64 = 50.0;
 
+/// No list of points has this many columns without a header.
+const NARROWEST_TABLE: usize = 16;
+
 const NAMES: [&[&str]; 3] = [
     &["lon", "long", "longitude", "lng", "x", "east", "easting"],
     &["lat", "latitude", "y", "north", "northing"],
@@ -29,6 +33,14 @@ const NAMES: [&[&str]; 3] = [
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     let has_content = |line: &&str| line.bytes().any(|byte| byte > b' ' && !b",;|\"".contains(&byte));
     text.split(['\n', '\r']).filter(has_content)
+}
+
+fn data_lines(text: &str) -> impl Iterator<Item = &str> {
+    lines(text).filter(|line| !is_comment(line))
+}
+
+fn ends_line(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
 }
 
 fn is_comment(line: &str) -> bool {
@@ -47,7 +59,7 @@ fn fields(line: &str, separator: u8) -> impl Iterator<Item = &str> {
 
 /// The first line of data, and its separator.
 fn first_point(text: &str) -> Option<(&str, u8)> {
-    lines(text).filter(|line| !is_comment(line)).find_map(|line| {
+    data_lines(text).find_map(|line| {
         let is_number = |field: &&str| !field.ends_with(',') && text::number(field).is_some();
         let fits = |&separator: &u8| {
             let (all, numbers) = (fields(line, separator).count(), fields(line, separator).filter(is_number).count());
@@ -79,6 +91,22 @@ pub(super) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
     let count = filled.last().map_or(3, |(i, _)| i + 1);
     // A title that happens to hold such words is not a header.
     let named = if names.iter().filter(|name| !name.is_empty()).count() <= count + 1 { named } else { [None; 3] };
+    // A damaged first point must not pass for a title.
+    let is_data = |line: &&str| {
+        let numbers = fields(line, separator).filter(|field| text::number(field).is_some()).count();
+        !is_comment(line) && numbers >= 2 && fields(line, separator).count() == fields(first, separator).count()
+    };
+    if let Some(line) = lines(preamble).find(is_data) {
+        return Err(fault(&whole, line, "is not a point like those after it"));
+    }
+    if body.contains(if separator == b',' { '"' } else { ',' }) {
+        text::ensure_plain_commas(data_lines(body).flat_map(|line| fields(line, separator)))?;
+    }
+    let width = fields(first, separator).count();
+    if width >= NARROWEST_TABLE && (named[0].is_none() || named[1].is_none()) {
+        choose_band(band, 1, |_| None)?;
+        return table(&whole, body, separator, width);
+    }
     let (x, y) = named[0].zip(named[1]).filter(|(x, y)| x != y).unwrap_or((0, 1));
     let others: Vec<_> = (0..count).filter(|column| ![x, y].contains(column)).collect();
     let z = match named[2].filter(|z| band.is_none() && ![x, y].contains(z)) {
@@ -97,23 +125,36 @@ pub(super) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
         let point = [point[0]?, point[1]?, point[2]?];
         (point[0].is_finite() && point[1].is_finite() && found <= count.max(names.len())).then_some(point)
     };
-    let points = text::in_pieces(
-        body,
-        |byte| byte == b'\n' || byte == b'\r',
-        |piece| {
-            let data = lines(piece).filter(|line| !is_comment(line));
-            data.map(|line| point(line).ok_or_else(|| fault(&whole, line, "is not a point like the first"))).collect()
-        },
-    )?;
-    if body.contains(if separator == b',' { '"' } else { ',' }) {
-        text::ensure_plain_commas(
-            lines(body).filter(|line| !is_comment(line)).flat_map(|line| fields(line, separator)),
-        )?;
-    }
+    let point = |line: &str| point(line).ok_or_else(|| fault(&whole, line, "is not a point like the first"));
+    let points = text::in_pieces(body, ends_line, |piece| data_lines(piece).map(point).collect())?;
     let mut raster = grid(&points)?;
     raster.says_degrees = names.get(x).is_some_and(|name| fold(name).contains("lon"));
     raster.meaning.unit = names.get(z).and_then(|name| words(name).iter().skip(1).find_map(|word| metres_in(word)));
     Ok(raster)
+}
+
+/// Rows of heights, as `numpy.savetxt` and spreadsheets write them.
+fn table(whole: &str, body: &str, separator: u8, columns: usize) -> Result<Raster> {
+    let heights = text::in_pieces(body, ends_line, |piece| {
+        let mut heights = Vec::new();
+        // A row of empty cells has no data, and still counts.
+        let is_row = |line: &&str| !line.trim_matches(' ').is_empty() && !is_comment(line);
+        for line in piece.split(['\n', '\r']).filter(is_row) {
+            let before = heights.len();
+            for field in fields(line, separator) {
+                heights.push(text::height(field).ok_or_else(|| fault(whole, field, "is not a number"))?);
+            }
+            if heights.len() - before != columns {
+                return Err(fault(whole, line, &format!("does not have the first row's {columns} heights")));
+            }
+        }
+        Ok(heights)
+    })?;
+    let counts =
+        |row: &[f64]| row[1..].windows(3).all(|z| z[1] != z[0] && ((z[2] - z[1]) / (z[1] - z[0]) - 1.0).abs() < 1e-3);
+    let labelled = heights.chunks(columns).take(2).map(counts).eq([true, false]);
+    ensure!(!labelled, "its first row looks like column labels; save the heights alone, with no labels or index");
+    Raster::parsed("table of heights", [columns, heights.len() / columns], heights)
 }
 
 /// The first node, the step and the count of nodes along one axis.
