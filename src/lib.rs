@@ -8,6 +8,8 @@ mod error;
 #[cfg(feature = "experiment")]
 pub mod experiment;
 pub mod export;
+#[cfg(feature = "impact")]
+pub mod impact;
 mod lattice;
 pub mod measure;
 mod output;
@@ -15,6 +17,8 @@ mod output;
 pub mod plot;
 #[cfg(feature = "render")]
 pub mod render;
+#[cfg(feature = "sky")]
+pub mod sky;
 pub mod tin;
 
 pub use contour::Levels;

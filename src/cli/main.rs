@@ -5,6 +5,7 @@ mod compress;
 mod contours;
 mod convert;
 mod fetch;
+mod impact;
 mod info;
 mod input;
 mod levels;
@@ -12,6 +13,7 @@ mod plot;
 mod progress;
 mod render;
 mod report;
+mod sky;
 mod source;
 mod table;
 mod target;
@@ -57,6 +59,10 @@ enum Command {
     Render(render::Render),
     /// List the public datasets, or download some
     Fetch(fetch::Fetch),
+    /// Find the Sun, Earth, Moon and planets in the sky of the Moon or of Earth
+    Sky(sky::Look),
+    /// Put the crater of an impact into a DEM
+    Impact(impact::Strike),
 }
 
 fn run(arguments: &Arguments) -> Result<Report> {
@@ -73,6 +79,8 @@ fn run(arguments: &Arguments) -> Result<Report> {
         Command::Plot(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Fetch(command) => command.run(),
+        Command::Sky(command) => command.run(arguments.json),
+        Command::Impact(command) => command.run(),
     }
 }
 

@@ -45,3 +45,38 @@ impl Dem {
         Ok(())
     }
 }
+
+impl Dem {
+    /// The bilinear height from whichever of the four nearest samples are valid, so up to a sample beyond the data.
+    /// NaN further out.
+    #[cfg(any(feature = "sky", feature = "impact"))]
+    #[inline]
+    pub(crate) fn height_near(&self, place: [f64; 2]) -> f32 {
+        blend(self.heights(), [self.columns(), self.rows()], place)
+    }
+}
+
+/// Interpolates any grid of values as [`Dem::height_near`] does.
+#[cfg(any(feature = "sky", feature = "impact"))]
+#[inline]
+pub(crate) fn blend(values: &[f32], [columns, rows]: [usize; 2], [column, row]: [f64; 2]) -> f32 {
+    if !(column > -1.0 && column < columns as f64 && row > -1.0 && row < rows as f64) {
+        return f32::NAN;
+    }
+    let (column, row) = (column.max(0.0), row.max(0.0));
+    let (x, y) = (column as i32, row as i32);
+    let (right, down) = ((column - f64::from(x)) as f32, (row - f64::from(y)) as f32);
+    let (x, y) = (x as usize, y as usize);
+    let (first, across, below) = (y * columns + x, usize::from(x + 1 < columns), usize::from(y + 1 < rows) * columns);
+    let [a, b, c, d] = [values[first], values[first + across], values[first + below], values[first + below + across]];
+    let (upper, lower) = (a + right * (b - a), c + right * (d - c));
+    let value = upper + down * (lower - upper);
+    if !value.is_nan() {
+        return value;
+    }
+    let (left, up) = (1.0 - right, 1.0 - down);
+    let corners = [(a, left * up), (b, right * up), (c, left * down), (d, right * down)];
+    let valid = corners.into_iter().filter(|(value, _)| !value.is_nan());
+    let (sum, total) = valid.fold((0.0, 0.0), |(sum, total), (value, weight)| (sum + value * weight, total + weight));
+    sum / total
+}

@@ -11,7 +11,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use georef::{Body, Crs, Georef};
+#[cfg(feature = "sky")]
+pub(crate) use cells::blend;
+#[cfg(feature = "sky")]
+pub(crate) use georef::footprint::lon_lat_of;
+#[cfg(any(feature = "sky", feature = "impact"))]
+pub(crate) use georef::footprint::tangent_frame;
+pub use georef::{Body, Crs, Footprint, Georef};
 pub use grid::Grid;
 pub(crate) use memory::ensure_memory;
 pub use read::{About, DemFile, MAX_SIDE, Options, Part, Window};

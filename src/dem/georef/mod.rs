@@ -3,11 +3,14 @@
 mod body;
 pub(crate) mod crs;
 mod encode;
+pub(crate) mod footprint;
+mod mercator;
 pub(crate) mod method;
 pub(crate) mod wkt;
 
 pub use body::Body;
 pub use crs::Crs;
+pub use footprint::Footprint;
 
 use crate::Result;
 use crate::error::ensure;
