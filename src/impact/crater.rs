@@ -46,6 +46,8 @@ pub struct Crater {
     pub peak_height: f64,
     /// The part of the rim's height that is ejecta.
     pub ejecta_thickness: f64,
+    /// 0 for a bowl, whose wall is a parabola, to 1 for a collapsed crater, whose terraces make a straight slope.
+    complexity: f64,
     gravity: f64,
 }
 
@@ -84,6 +86,7 @@ impl Crater {
             floor_diameter: complexity * law(FLOOR_DIAMETER).min(MOST * diameter),
             peak_height: complexity * law(PEAK_HEIGHT).min(MOST * (depth - rim_height)),
             ejecta_thickness: (0.14 * (diameter / 2.0).powf(0.74)).min(rim_height),
+            complexity,
             gravity,
         })
     }
@@ -115,13 +118,19 @@ impl Crater {
         }
         let base = (PEAK_WIDTH * self.diameter).min(self.floor_diameter) / 2.0;
         let peak = if distance < base { self.peak_height * (1.0 + (PI * distance / base).cos()) / 2.0 } else { 0.0 };
-        self.rim_height - self.depth * (1.0 - self.survival(distance)) + peak
+        let up_wall = self.up_wall(distance);
+        let rise = up_wall * (up_wall + self.complexity * (1.0 - up_wall));
+        self.rim_height - self.depth * (1.0 - rise) + peak
     }
 
     /// The share of the old ground's relief that is left at a distance: none on the floor, all from the rim outward.
-    /// It is also the wall's shape, a parabola.
     pub fn survival(&self, distance: f64) -> f64 {
-        ((2.0 * distance - self.floor_diameter) / (self.diameter - self.floor_diameter)).clamp(0.0, 1.0).powi(2)
+        self.up_wall(distance).powi(2)
+    }
+
+    /// The share of the way from the floor's edge to the rim.
+    fn up_wall(&self, distance: f64) -> f64 {
+        ((2.0 * distance - self.floor_diameter) / (self.diameter - self.floor_diameter)).clamp(0.0, 1.0)
     }
 
     /// The crater part of the way through its growth, from 0 to 1: a bowl opens to the transient crater, and then
@@ -140,6 +149,7 @@ impl Crater {
             floor_diameter: between(0.0, self.floor_diameter),
             peak_height: between(0.0, self.peak_height),
             ejecta_thickness: (self.ejecta_thickness * progress.clamp(0.0, 1.0)).min(rim_height),
+            complexity: between(0.0, self.complexity),
             gravity: self.gravity,
         }
     }

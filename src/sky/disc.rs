@@ -4,13 +4,13 @@ use std::f64::consts::PI;
 
 use super::Object;
 
-pub(super) fn angular_radius(object: Object, distance: f64) -> f64 {
+pub(crate) fn angular_radius(object: Object, distance: f64) -> f64 {
     (object.radius() / distance).min(1.0).asin()
 }
 
 /// The share of a disc on one side of a straight edge, when its centre is so many radii to that side.
 #[inline]
-pub(super) fn clear_of_edge(radii: f64) -> f64 {
+pub(crate) fn clear_of_edge(radii: f64) -> f64 {
     match radii {
         ..=-1.0 => 0.0,
         1.0.. => 1.0,

@@ -13,7 +13,7 @@
 //! ```
 
 mod approximate;
-mod disc;
+pub(crate) mod disc;
 mod object;
 mod rotation;
 mod shadow;
@@ -185,6 +185,13 @@ impl Sky {
                 + 5.0 * (distance / DAU * from_sun / DAU).log10(),
             distance,
         }
+    }
+
+    /// Whether the other world is near enough to the Sun to hide some of it from somewhere on this one.
+    pub(crate) fn may_be_eclipsed(&self) -> bool {
+        let [sun, other] = [Object::Sun, self.site.world.other().into()].map(|object| self.positions[object as usize]);
+        // The two discs' radii and the parallax come to less than this.
+        sun.angle(&other) < 1.7f64.to_radians()
     }
 
     /// The share of the Sun's disc that a world leaves uncovered, from a point in metres from this world's centre.

@@ -54,7 +54,7 @@ impl<'a> Shadows<'a> {
     pub fn cast(dem: &Dem, footprint: &'a Footprint, sky: &'a Sky) -> Result<Self> {
         ensure!(dem.grid() == footprint.grid(), "the footprint is of another grid");
         ensure!(World::of(footprint.body())? == sky.site.world, "the sky is of another world than the terrain's");
-        let [sun, other] = [Object::Sun, sky.site.world.other().into()].map(|object| Vector3::from(sky.toward(object)));
+        let sun = Vector3::from(sky.toward(Object::Sun));
         let (fan, sun_radius) = (Fan::over(footprint, sun), disc::angular_radius(Object::Sun, sun.norm()));
         ensure_memory(4 * (fan.size[0] * fan.size[1]) as u64, "casting shadows")?;
 
@@ -81,9 +81,7 @@ impl<'a> Shadows<'a> {
                 }
             });
         });
-        // The two discs and the parallax across either world come to less than this.
-        let eclipse = (sun.angle(&other) < 2.7f64.to_radians()).then_some(sky);
-        Ok(Self { footprint, fan, clearance, eclipse })
+        Ok(Self { footprint, fan, clearance, eclipse: sky.may_be_eclipsed().then_some(sky) })
     }
 
     /// The share of the Sun's disc that the ground sees at a column and row, from 0 to 1; NaN away from the data.
