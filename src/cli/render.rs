@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lunatin::dem::Grid;
+use lunatin::dem::{Footprint, Grid};
 use lunatin::export::Frame;
 use lunatin::render::{self, Camera, Colouring, Scene, Sun, View};
+use lunatin::sky::{Object, Sight, Sky, Time, World};
 use lunatin::{Error, Result, Tin};
 
 use crate::input::{Input, Terrain};
@@ -32,9 +33,9 @@ pub struct Render {
     /// Blend normals across edges, which hides the facets
     #[arg(long)]
     smooth: bool,
-    /// The ground's colour
-    #[arg(long, alias = "color", value_enum, default_value_t)]
-    colour: Colouring,
+    /// The ground's colour [default: height; grey with --time]
+    #[arg(long, alias = "color", value_enum)]
+    colour: Option<Colouring>,
     /// What lies behind the terrain
     #[arg(long, value_name = "black|white|RRGGBB", default_value = "black", value_parser = colour)]
     background: [u8; 3],
@@ -68,16 +69,22 @@ struct CameraArgs {
     #[arg(long, value_name = "COL,ROW", value_parser = sample, conflicts_with_all = ["lat", "lon"])]
     at: Option<[f64; 2]>,
     /// Metres from that place to the camera; 0 stands on it [default: the whole terrain just fits]
-    #[arg(long, value_name = "M")]
+    #[arg(long, value_name = "M", group = "stand")]
     distance: Option<f64>,
     /// Metres above the ground of the point looked at, or stood on [default: 0; 2 at a distance of 0]
-    #[arg(long, value_name = "M", requires = "distance")]
+    #[arg(long, value_name = "M", requires = "stand")]
     height: Option<f64>,
+    /// Stand on the place and turn to the sun, earth, moon or a planet; --tilt keeps the ground in view
+    #[arg(long, value_name = "OBJECT", requires = "time", conflicts_with = "azimuth", group = "stand")]
+    face: Option<Object>,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Light")]
 struct LightArgs {
+    /// Light the terrain and draw the sky as they are at this time, such as 2026-03-01T18:30Z
+    #[arg(long, value_name = "UTC", conflicts_with_all = ["sun_azimuth", "sun_elevation", "background"])]
+    time: Option<Time>,
     /// Where the Sun stands, in degrees clockwise from north
     #[arg(long, value_name = "D", default_value_t = Sun::default().azimuth)]
     sun_azimuth: f64,
@@ -91,8 +98,9 @@ struct LightArgs {
 
 impl CameraArgs {
     fn camera(&self) -> Camera {
-        let height = self.height.unwrap_or(if self.distance == Some(0.0) { 2.0 } else { 0.0 });
-        let Self { azimuth, tilt, fov, at, distance, .. } = *self;
+        let distance = self.face.map_or(self.distance, |_| Some(0.0));
+        let height = self.height.unwrap_or(if distance == Some(0.0) { 2.0 } else { 0.0 });
+        let Self { azimuth, tilt, fov, at, .. } = *self;
         Camera { place: at, height, distance, azimuth, tilt, field_of_view: fov }
     }
 
@@ -102,7 +110,16 @@ impl CameraArgs {
             return Err(Error::Invalid("--lat must be from −90 to 90, and --lon from −360 to 360".into()));
         }
         let unmapped = || Error::Invalid("its samples have no latitude and longitude; use --at COL,ROW".into());
-        grid.georef.from_lon_lat([lon, lat]).map(Some).ok_or_else(unmapped)
+        Footprint::of(grid).map(|footprint| Some(footprint.from_lon_lat([lon, lat]))).map_err(|_| unmapped())
+    }
+
+    /// Where a grid lies for its sky, and the place to look at. One with no place has its centre at --lat and --lon.
+    fn footprint(&self, grid: &Grid) -> Result<(Footprint, Option<[f64; 2]>)> {
+        match (Footprint::of(grid), self.lon.zip(self.lat)) {
+            (Ok(footprint), _) => Ok((footprint, self.place(grid)?)),
+            (Err(_), Some(centre)) => Ok((Footprint::centred(grid, centre.into())?, None)),
+            (Err(error), None) => Err(Error::Invalid(format!("{error}; give its centre with --lat and --lon"))),
+        }
     }
 }
 
@@ -112,10 +129,15 @@ impl Render {
             size: self.size,
             camera: self.camera.camera(),
             sun: Sun { azimuth: self.light.sun_azimuth, elevation: self.light.sun_elevation, ..Sun::default() },
+            time: self.light.time,
             shadows: !self.light.no_shadows,
             wireframe: self.wireframe,
             smooth: self.smooth,
-            colouring: self.colour,
+            colouring: self.colour.unwrap_or(if self.light.time.is_some() {
+                Colouring::Grey
+            } else {
+                Colouring::Height
+            }),
             background: self.background,
             ..View::default()
         };
@@ -129,18 +151,49 @@ impl Render {
             Terrain::Dem(dem) => (Some(dem.range()), Tin::from_grid(&dem)?),
             Terrain::Tin(tin, dem) => (dem.map(|dem| dem.range()), tin),
         };
-        view.camera.place = self.camera.place(tin.grid())?;
-        let mut scene = Scene::new(&tin, self.frame, self.exaggeration)?;
+        let (mut scene, mut report) = match view.time {
+            Some(time) => self.under_sky(&tin, time, &mut view.camera)?,
+            None => {
+                view.camera.place = self.camera.place(tin.grid())?;
+                (Scene::new(&tin, self.frame, self.exaggeration)?, Report::default())
+            }
+        };
         if let Some(range) = range {
             scene = scene.with_range(range);
         }
         let bytes = scene.draw(&view)?.save(&self.output)?;
 
-        let ([width, height], triangles, mut report) = (view.size, scene.triangle_count(), Report::default());
+        let ([width, height], triangles) = (view.size, scene.triangle_count());
         report.key("width", width).key("height", height).key("triangles", triangles).key("bytes", bytes);
         report.row("Drew", format_args!("{} triangles at {width} × {height} pixels", count(triangles)));
         report.row("Wrote", format_args!("{}: {} bytes", self.output.display(), count(bytes)));
         Ok(report)
+    }
+
+    /// Puts the mesh on its world, aims the camera, and reports where the Sun and the other world stand.
+    fn under_sky<'a>(&self, tin: &'a Tin, time: Time, camera: &mut Camera) -> Result<(Scene<'a>, Report)> {
+        if self.frame == Some(Frame::Local) {
+            return Err(Error::Invalid("--time draws the terrain on its round body, not in the local frame".into()));
+        }
+        let footprint;
+        (footprint, camera.place) = self.camera.footprint(tin.grid())?;
+        let world = World::of(footprint.body())?;
+        if self.camera.face == Some(world.into()) {
+            return Err(Error::Invalid(format!("the camera stands on the {}", Object::from(world))));
+        }
+        let (scene, mut report) = (Scene::on(tin, footprint, self.exaggeration)?, Report::default());
+        let sky = Sky::new(scene.site(camera)?, time);
+        if let Some(sight) = self.camera.face.map(|object| sky.see(object)) {
+            (camera.azimuth, camera.tilt) = (sight.azimuth, camera.tilt.or(Some(-sight.elevation)));
+        }
+        for object in
+            world.objects().take(2).chain(self.camera.face.filter(|&o| o != Object::Sun && o != world.other().into()))
+        {
+            let sight @ Sight { azimuth, elevation, phase, .. } = sky.see(object);
+            let text = format!("azimuth {azimuth:.2}°, elevation {elevation:.2}°, {:.0}% lit", 100.0 * phase);
+            report.key(object.name(), sight).row(&object.to_string(), text);
+        }
+        Ok((scene, report))
     }
 }
 

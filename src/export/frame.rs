@@ -6,7 +6,7 @@ use std::str::FromStr;
 use nalgebra::Vector3;
 
 use super::mesh::Vertex;
-use crate::dem::Grid;
+use crate::dem::{Footprint, Grid};
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -98,6 +98,8 @@ pub(crate) struct Placement<'a> {
     eccentricity_squared: f64,
     /// In the body frame only.
     pub cylinder: Option<Cylinder>,
+    /// Bends a grid round its body where the georeference alone cannot.
+    pub footprint: Option<Footprint>,
     /// The local frame's origin on the map, and its metres for each map unit.
     origin: [f64; 2],
     scale: [f64; 2],
@@ -105,9 +107,14 @@ pub(crate) struct Placement<'a> {
 
 impl<'a> Placement<'a> {
     pub fn new(grid: &'a Grid, frame: Frame, exaggeration: f64) -> Result<Self> {
+        Self::on(grid, None, frame, exaggeration)
+    }
+
+    pub fn on(grid: &'a Grid, footprint: Option<Footprint>, frame: Frame, exaggeration: f64) -> Result<Self> {
         ensure!((1e-9..=1e9).contains(&exaggeration), "the exaggeration must be between 1e-9 and 1e9");
         let (georef, centre) = (&grid.georef, grid.centre());
         let body = georef.body().filter(|_| frame == Frame::Body && georef.to_lon_lat(centre).is_some());
+        let body = footprint.as_ref().map(Footprint::body).or(body);
         ensure!(
             frame != Frame::Body || body.is_some(),
             "the body frame needs a geographic, equirectangular or polar stereographic grid on a stated body, \
@@ -127,6 +134,7 @@ impl<'a> Placement<'a> {
             radius: body.map_or(0.0, |body| body.equatorial_radius),
             eccentricity_squared: body.map_or(0.0, |body| body.eccentricity_squared()),
             cylinder: body.and_then(|_| Cylinder::of(grid)),
+            footprint,
             origin,
             scale,
         })
@@ -175,9 +183,14 @@ impl<'a> Placement<'a> {
         [column, row, height / self.exaggeration]
     }
 
+    /// Degrees east and north of a column and row.
+    pub fn lon_lat(&self, place: [f64; 2]) -> Option<[f64; 2]> {
+        self.grid.georef.to_lon_lat(place).or_else(|| Some(self.footprint.as_ref()?.to_lon_lat(place)))
+    }
+
     /// The body's unit normal under a vertex.
     pub fn up(&self, vertex: Vertex) -> Vector3<f64> {
-        let lon_lat = self.grid.georef.to_lon_lat([vertex[0], vertex[1]]).unwrap_or([f64::NAN; 2]);
+        let lon_lat = self.lon_lat([vertex[0], vertex[1]]).unwrap_or([f64::NAN; 2]);
         if self.cylinder.is_some_and(|cylinder| cylinder.is_pole(vertex)) {
             return Vector3::z() * lon_lat[1].signum();
         }

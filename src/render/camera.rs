@@ -4,7 +4,6 @@ use nalgebra::{Matrix3, Rotation3};
 
 use super::{Scene, Vector};
 use crate::error::ensure;
-use crate::export::Frame;
 use crate::{Error, Result};
 
 /// How much of the picture a framed terrain may fill.
@@ -69,18 +68,22 @@ impl Camera {
         Ok(())
     }
 
-    pub(super) fn lens(&self, scene: &Scene, size: [usize; 2]) -> Result<Lens> {
-        let grid = scene.placement.grid;
-        let is_globe = scene.placement.frame == Frame::Body && grid.is_global();
+    pub(super) fn place_in(&self, scene: &Scene) -> Result<[f64; 2]> {
+        let (grid, is_globe) = (scene.placement.grid, scene.is_globe());
         let place = self.place.or(grid.georef.from_lon_lat([0.0; 2]).filter(|_| is_globe)).unwrap_or(grid.centre());
         let inside = |axis: usize, samples: usize| (-0.5..=samples as f64 - 0.5).contains(&place[axis]);
         ensure!(
             is_globe || inside(0, grid.columns) && inside(1, grid.rows),
             "the place to look at is outside the grid"
         );
+        Ok(place)
+    }
+
+    pub(super) fn lens(&self, scene: &Scene, size: [usize; 2]) -> Result<Lens> {
+        let place = self.place_in(scene)?;
         let usual_tilt = match self.distance {
             Some(0.0) => 0.0,
-            _ if is_globe => 90.0,
+            _ if scene.is_globe() => 90.0,
             _ => 35.0,
         };
         let compass = scene.compass(place);

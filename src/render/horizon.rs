@@ -3,12 +3,13 @@
 //! The horizon is found in the vertical plane through the Sun, by descending a tree of boxes. Only boxes that reach
 //! above the disc's lower edge are opened, and the search ends once the upper edge is hidden.
 
-use std::f64::consts::{FRAC_PI_2, PI};
+use std::f64::consts::FRAC_PI_2;
 
 use rayon::prelude::*;
 
 use super::camera::toward;
 use super::{Scene, Sun, Vector};
+use crate::sky::disc::clear_of_edge;
 
 /// Children of a node, tested together in vector lanes.
 const FAN: usize = 4;
@@ -144,10 +145,7 @@ impl Boxes {
         match self.horizon(scene, point + up * self.lift, [ahead, up], limits) {
             slope if slope >= limits[1] => 0.0,
             slope if slope <= limits[0] => 1.0,
-            slope => {
-                let above = ((elevation - slope.atan()) / radius).clamp(-1.0, 1.0);
-                0.5 + (above * (1.0 - above * above).sqrt() + above.asin()) / PI
-            }
+            slope => clear_of_edge((elevation - slope.atan()) / radius),
         }
     }
 }

@@ -15,8 +15,12 @@
 //! # Ok::<(), lunatin::Error>(())
 //! ```
 
+mod air;
+mod ball;
 mod camera;
+mod heavens;
 mod horizon;
+mod points;
 mod raster;
 mod scene;
 mod shade;
@@ -31,6 +35,7 @@ pub use scene::Scene;
 use crate::error::ensure;
 use crate::export::relief::png;
 use crate::output::write_whole;
+use crate::sky::Time;
 use crate::{Error, Result};
 
 type Vector = nalgebra::Vector3<f64>;
@@ -77,6 +82,9 @@ pub struct View {
     pub camera: Camera,
     /// Where it is lit from.
     pub sun: Sun,
+    /// When it is seen. The true Sun and sky then replace `sun` and `background`; the scene must be in the body frame
+    /// of the Moon or of Earth.
+    pub time: Option<Time>,
     /// Whether the terrain casts shadows.
     pub shadows: bool,
     /// Whether the mesh's edges are drawn.
@@ -97,6 +105,7 @@ impl Default for View {
             size: [1600, 1000],
             camera: Camera::default(),
             sun: Sun::default(),
+            time: None,
             shadows: true,
             wireframe: false,
             smooth: false,

@@ -6,15 +6,16 @@ use std::sync::OnceLock;
 use nalgebra::{Matrix3, Rotation3};
 use rayon::prelude::*;
 
-use super::Vector;
 use super::horizon::Boxes;
-use crate::dem::ensure_memory;
+use super::{Camera, Vector};
+use crate::dem::{Footprint, ensure_memory};
 use crate::error::ensure;
 use crate::export::Frame;
 use crate::export::frame::Placement;
 use crate::export::mesh::Mesh;
 use crate::export::sag;
-use crate::{Result, Tin};
+use crate::sky::Site;
+use crate::{Error, Result, Tin};
 
 /// Positions, heights, normals and projections; then strip lists and the tree of boxes while it is built.
 const BYTES_PER_VERTEX: u64 = 52;
@@ -42,13 +43,24 @@ impl<'a> Scene<'a> {
     pub fn new(tin: &'a Tin, frame: Option<Frame>, exaggeration: f64) -> Result<Self> {
         let frame = frame.unwrap_or(Frame::default_for(tin.grid()));
         ensure!(matches!(frame, Frame::Local | Frame::Body), "a picture is drawn in the local or the body frame");
+        let footprint = Footprint::of(tin.grid()).ok().filter(|_| frame == Frame::Body);
+        Self::placed(tin, Placement::on(tin.grid(), footprint, frame, exaggeration)?)
+    }
+
+    /// Bends a mesh round its body where a footprint puts it, such as [`Footprint::centred`] for a plain grid.
+    pub fn on(tin: &'a Tin, footprint: Footprint, exaggeration: f64) -> Result<Self> {
+        ensure!(footprint.grid() == tin.grid(), "the footprint is of another grid");
+        Self::placed(tin, Placement::on(tin.grid(), Some(footprint), Frame::Body, exaggeration)?)
+    }
+
+    fn placed(tin: &'a Tin, placement: Placement<'a>) -> Result<Self> {
         let (vertices, triangles) = (tin.vertices().len() as u64, tin.triangles().len() as u64);
         ensure!(triangles > 0, "the mesh has no triangles");
         let bytes = vertices * BYTES_PER_VERTEX + triangles * BYTES_PER_TRIANGLE;
         ensure_memory(bytes, &format!("drawing {triangles} triangles"))?;
 
-        let mut mesh = Mesh::new(tin, Placement::new(tin.grid(), frame, exaggeration)?);
-        if frame == Frame::Body {
+        let mut mesh = Mesh::new(tin, placement);
+        if mesh.placement.frame == Frame::Body {
             sag::curve(&mut mesh, tin.guaranteed_error())?;
         }
         let turn = compass(&mesh.placement, tin.grid().centre()).inverse();
@@ -70,6 +82,15 @@ impl<'a> Scene<'a> {
         self.triangles.len()
     }
 
+    /// Where on its world a camera looks, and so whose sky it sees.
+    pub fn site(&self, camera: &Camera) -> Result<Site> {
+        Site::on(self.footprint()?, camera.place_in(self)?, 0.0)
+    }
+
+    pub(super) fn footprint(&self) -> Result<&Footprint> {
+        self.placement.footprint.as_ref().ok_or_else(|| Error::invalid("the sky at a time needs the body frame"))
+    }
+
     /// Where a column, row and height are.
     pub(super) fn position(&self, vertex: [f64; 3]) -> Vector {
         self.turn * self.placement.place(vertex)
@@ -78,6 +99,10 @@ impl<'a> Scene<'a> {
     /// Turns east, north and up at a column and row into the scene's axes.
     pub(super) fn compass(&self, place: [f64; 2]) -> Rotation3<f64> {
         self.turn * compass(&self.placement, place)
+    }
+
+    pub(super) fn is_globe(&self) -> bool {
+        self.placement.frame == Frame::Body && self.placement.grid.is_global()
     }
 
     /// Away from the ground.
@@ -130,8 +155,7 @@ impl<'a> Scene<'a> {
 
 /// From east, north and up at a place to a frame's axes. On a flat map, north is the top of the map.
 fn compass(placement: &Placement, place: [f64; 2]) -> Rotation3<f64> {
-    let Some([longitude, _]) = placement.grid.georef.to_lon_lat(place).filter(|_| placement.frame == Frame::Body)
-    else {
+    let Some([longitude, _]) = placement.lon_lat(place).filter(|_| placement.frame == Frame::Body) else {
         return Rotation3::identity();
     };
     let (sine, cosine) = longitude.to_radians().sin_cos();

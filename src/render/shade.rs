@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 
 use super::camera::{Lens, toward};
+use super::heavens::Heavens;
 use super::horizon::Boxes;
 use super::raster::{Raster, SKY, STRIP_ROWS};
 use super::{Colouring, Light, Picture, Scene, Vector, View};
 use crate::Result;
 use crate::dem::ensure_memory;
-use crate::export::Frame;
 use crate::export::relief::{RELIEF, ramp};
+use crate::sky::Sky;
 
 /// Light that reaches shadows, which keeps their shape readable.
 const AMBIENT: f64 = 0.07;
@@ -31,7 +32,7 @@ static TO_SRGB: LazyLock<Vec<u8>> = LazyLock::new(|| {
     (0..=SRGB_STEPS).map(|step| (255.0 * encode(step as f64 / SRGB_STEPS as f64)).round() as u8).collect()
 });
 
-fn from_srgb(colour: [u8; 3]) -> Light {
+pub(super) fn from_srgb(colour: [u8; 3]) -> Light {
     let decode = |level: f32| if level <= 0.040_45 { level / 12.92 } else { ((level + 0.055) / 1.055).powf(2.4) };
     colour.map(|level| decode(f32::from(level) / 255.0)).into()
 }
@@ -47,6 +48,7 @@ struct Shader<'a> {
     albedos: Vec<Light>,
     boxes: Option<&'a Boxes>,
     normals: Option<&'a [[f32; 3]]>,
+    heavens: Option<&'a Heavens<'a>>,
 }
 
 /// What the samples of one triangle share.
@@ -70,15 +72,22 @@ impl Scene<'_> {
         view.check()?;
         let samples = 1 + usize::from(view.antialias);
         let lens = view.camera.lens(self, view.size.map(|pixels| pixels as usize * samples))?;
-        let background = from_srgb(view.background);
-        self.draw_over(view, &lens, |_| background)
+        let Some(time) = view.time else {
+            let background = from_srgb(view.background);
+            return self.draw_over(&Shader::new(self, &lens, view, None), |_| background);
+        };
+        let heavens = Heavens::new(self, &lens, samples, Sky::new(self.site(&view.camera)?, time))?;
+        let view = View { sun: heavens.sun, ..view.clone() };
+        let shader = Shader::new(self, &lens, &view, Some(&heavens));
+        self.draw_over(&shader, |sample| heavens.backdrop(sample, |direct| shader.expose(direct)))
     }
 
     /// Draws the terrain over a backdrop, which gives the light at each of the lens's samples.
-    fn draw_over(&self, view: &View, lens: &Lens, backdrop: impl Fn([usize; 2]) -> Light + Sync) -> Result<Picture> {
+    fn draw_over(&self, shader: &Shader, backdrop: impl Fn([usize; 2]) -> Light + Sync) -> Result<Picture> {
+        let Shader { view, lens, .. } = *shader;
         let [width, height] = view.size.map(|pixels| pixels as usize);
         ensure_memory(6 * (width * height) as u64, &format!("a picture of {width} × {height} pixels"))?;
-        let (raster, shader, to_srgb) = (Raster::new(self, lens), Shader::new(self, lens, view), &*TO_SRGB);
+        let (raster, to_srgb) = (Raster::new(self, lens), &*TO_SRGB);
         let (samples, mut pixels) = (shader.samples, vec![[0; 3]; width * height]);
         let strips = pixels.par_chunks_mut(width * STRIP_ROWS / samples).enumerate();
         strips.for_each_init(Vec::new, |nearest, (strip, pixels)| {
@@ -105,11 +114,10 @@ impl Scene<'_> {
 }
 
 impl<'a> Shader<'a> {
-    fn new(scene: &'a Scene, lens: &'a Lens, view: &'a View) -> Self {
+    fn new(scene: &'a Scene, lens: &'a Lens, view: &'a View, heavens: Option<&'a Heavens>) -> Self {
         let sun = toward(view.sun.azimuth, view.sun.elevation);
         // From afar, a whole body has ground under every height of the Sun.
-        let is_globe = scene.placement.frame == Frame::Body && scene.placement.grid.is_global();
-        let level = if is_globe && view.camera.distance.is_none() { 0.5 } else { sun.z.max(LOW_SUN) };
+        let level = if scene.is_globe() && view.camera.distance.is_none() { 0.5 } else { sun.z.max(LOW_SUN) };
         let albedo = |step: usize| match view.colouring {
             Colouring::Height => from_srgb(ramp(&RELIEF, step as f64 / (ALBEDO_STEPS - 1) as f64)),
             Colouring::Grey => Light::repeat(GREY),
@@ -124,7 +132,15 @@ impl<'a> Shader<'a> {
             albedos: (0..ALBEDO_STEPS).map(albedo).collect(),
             boxes: view.shadows.then(|| scene.boxes()),
             normals: view.smooth.then(|| scene.normals()),
+            heavens,
         }
+    }
+
+    /// The brightness of ground that gets a share of full sunlight. It rolls off toward white instead of clipping.
+    #[inline]
+    fn expose(&self, direct: f64) -> f64 {
+        let lit = self.exposure * direct;
+        lit / (1.0 + 0.25 * lit) * 1.18
     }
 
     fn facet(&self, index: u32) -> Facet {
@@ -161,24 +177,29 @@ impl<'a> Shader<'a> {
         });
         let mut direct = if facet.from_below { 0.0 } else { normal.dot(&self.sun).max(0.0) };
         let point = blend(facet.corners);
-        if let Some(boxes) = self.boxes.filter(|_| direct > 0.0) {
-            direct *=
-                seen.or(|| boxes.sunlight(self.scene, point, self.sun, self.view.sun.diameter.to_radians() / 2.0));
+        if direct > 0.0 {
+            let mut showing = self.heavens.map_or(1.0, |heavens| heavens.risen(point));
+            if let Some(boxes) = self.boxes.filter(|_| showing > 0.0) {
+                let radius = self.view.sun.diameter.to_radians() / 2.0;
+                showing = showing.min(seen.or(|| boxes.sunlight(self.scene, point, self.sun, radius)));
+            }
+            direct *= showing;
         }
-        // Slopes that face the Sun roll off toward white instead of clipping.
-        let lit = self.exposure * direct;
-        let upright = normal.dot(&self.scene.up(point));
-        let brightness = lit / (1.0 + 0.25 * lit) * 1.18 + AMBIENT * upright * upright;
+        let brightness = match self.heavens {
+            Some(heavens) => heavens.illuminate(point, normal, self.expose(direct)),
+            None => Light::repeat((self.expose(direct) + AMBIENT * normal.dot(&self.scene.up(point)).powi(2)) as f32),
+        };
 
         let height = |k: usize| f64::from(self.scene.heights[facet.vertices[k] as usize]) * weights[k];
         let [low, high] = self.scene.range.map(f64::from);
         let share = if high > low { (height(0) + height(1) + height(2) - low) / (high - low) } else { 0.5 };
-        let light = self.albedos[((share * ALBEDO_STEPS as f64) as usize).min(ALBEDO_STEPS - 1)] * brightness as f32;
+        let light =
+            self.albedos[((share * ALBEDO_STEPS as f64) as usize).min(ALBEDO_STEPS - 1)].component_mul(&brightness);
         if !self.view.wireframe {
             return light;
         }
         // Ink is dark on lit ground and pale in shadow.
-        let ink = if brightness > 3.0 * AMBIENT { light * 0.08 } else { light + Light::repeat(0.04) };
+        let ink = if f64::from(brightness.y) > 3.0 * AMBIENT { light * 0.08 } else { light + Light::repeat(0.04) };
         light.lerp(&ink, self.wire(facet, products) as f32)
     }
 

@@ -3,6 +3,7 @@
 mod commands;
 mod craters;
 mod ephemeris;
+mod pictures;
 mod shadows;
 
 use lunatin::Dem;

@@ -68,7 +68,8 @@ fn curvature_lengthens_a_shadow() {
     // The ray that grazes the cliff meets the sphere where the Sun is lower.
     let lower = ((RADIUS + cliff) / RADIUS * elevation.to_radians().cos()).acos().to_degrees();
     let flat = (cliff / elevation.to_radians().tan() / RADIUS).to_degrees();
-    assert_near(dark * 0.01, elevation - lower, 0.025);
+    // The brink can move by a sample, and the shadow's tip then moves by three.
+    assert_near(dark * 0.01, elevation - lower, 0.04);
     assert!(elevation - lower > flat + 0.4);
 }
 
@@ -78,7 +79,7 @@ fn the_sweep_agrees_with_the_renderer_among_hills_and_holes() {
     for (lon_lat, step) in [([6.0, 20.0], [0.01; 2]), ([40.0, -80.0], [0.05, 0.01]), ([170.0, 5.0], [0.01; 2])] {
         let hills = |[x, y]: [f64; 2]| match (x - 60.0).hypot(y - 90.0) {
             ..6.0 => f64::NAN,
-            _ => 600.0 * (x / 9.0).sin() * (y / 7.0 + x / 31.0).cos(),
+            _ => 1200.0 * (x / 9.0).sin() * (y / 7.0 + x / 31.0).cos(),
         };
         let (dem, footprint) = terrain(around(lon_lat, 201, step), hills);
         let (sky, tin) = (sky(World::Moon, lon_lat, TIME), Tin::from_grid(&dem).unwrap());

@@ -1,7 +1,7 @@
 //! One reader per format, and the choice among them by a file's content.
 
 mod ascii_grid;
-mod geotiff;
+pub(super) mod geotiff;
 mod hgt;
 mod isis;
 mod jpeg2000;

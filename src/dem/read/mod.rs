@@ -160,11 +160,18 @@ impl DemFile {
     /// Recognises the format and reads the header. `path` may be a label or the data file that it describes.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let path = path.as_ref();
-        Self::prepare(path, options).map_err(|error| error.in_file(path))
+        let raster = formats::open(path, options.band);
+        raster.and_then(|raster| Self::prepare(path, raster, options)).map_err(|error| error.in_file(path))
     }
 
-    fn prepare(path: &Path, options: &Options) -> Result<Self> {
-        let mut raster = formats::open(path, options.band)?;
+    /// A GeoTIFF that is built into the program.
+    #[cfg(feature = "render")]
+    pub(crate) fn embedded(geotiff: &[u8]) -> Result<Self> {
+        let raster = formats::geotiff::open(input::Input::from_bytes(geotiff.to_vec()), None)?;
+        Self::prepare(Path::new(""), raster, &Options::default())
+    }
+
+    fn prepare(path: &Path, mut raster: Raster, options: &Options) -> Result<Self> {
         let [columns, rows] = raster.size;
         ensure!(columns.min(rows) > 0 && columns.max(rows) < 1 << 31, "a grid of {columns} × {rows} samples is absurd");
         place::apply(&mut raster, options)?;

@@ -30,7 +30,7 @@ pub(super) fn recognises(head: &[u8]) -> bool {
     [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|magic| head.starts_with(*magic))
 }
 
-pub(super) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
+pub(in crate::dem) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
     let input = Arc::new(input);
     let image = Directory::first(&input)?;
     let metadata = Label::from_xml(&image.text(tag::GDAL_METADATA)?)?;
