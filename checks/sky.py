@@ -42,7 +42,9 @@ def from_moon(site, name, times):
     seen = [spice.spkcpo(str(NAIF[name]), t, "MOON_ME", "OBSERVER", "LT+S", place, "MOON", "MOON_ME") for t in seconds]
     x, y, z = np.array([to_east, np.cross(up, to_east), up]) @ np.array([state[:3] for state, _ in seen]).T
     left = [(t, t - delay) for t, (_, delay) in zip(seconds, seen, strict=True)]
-    sun = [spice.pxform("J2000", "MOON_ME", t) @ spice.spkezp(10, then, "J2000", "NONE", NAIF[name])[0] for t, then in left]
+    sun = [
+        spice.pxform("J2000", "MOON_ME", t) @ spice.spkezp(10, then, "J2000", "NONE", NAIF[name])[0] for t, then in left
+    ]
     phase = [spice.vsep(to_sun, -state[:3]) for to_sun, (state, _) in zip(sun, seen, strict=True)]
     distance = np.sqrt(x * x + y * y + z * z)
     return np.degrees(np.arctan2(x, y)) % 360, np.degrees(np.arcsin(z / distance)), distance, np.degrees(phase)
@@ -79,7 +81,10 @@ def compare(lunatin, body, index, site, table):
         elif body == "earth":
             magnitude = planetary_magnitude(ephemeris["earth"].at(times).observe(ephemeris[NAIF[name]]))
             magnitude = np.nanmax(abs(magnitude - ours["magnitude"]))
-        yield name, [np.degrees(chord.max()), 100 * abs(size - 1).max(), abs(phase - ours["phase_angle"]).max(), magnitude]
+        yield (
+            name,
+            [np.degrees(chord.max()), 100 * abs(size - 1).max(), abs(phase - ours["phase_angle"]).max(), magnitude],
+        )
         for k in range(index, len(own), 64 if name in RADII_KM else 224):
             truth = [f"{azimuth[k]:.4f}", f"{elevation[k]:.4f}", f"{distance[k]:.0f}", f"{phase[k]:.3f}"]
             table.append([body, *site, own[k]["time"], name, *truth])
@@ -98,7 +103,9 @@ def main(lunatin, table_path=None):
         for name, errors in worst.items():
             good = all(errors <= [LIMITS.get(name, PLANET_LIMIT), 0.1, 0.05, 0.3])
             failed |= not good
-            print("{:6} {:8} {:8.4f}° {:5.3f}% {:11.3f}° {:10.2f}".format(body, name, *errors), "" if good else "FAILED")
+            print(
+                "{:6} {:8} {:8.4f}° {:5.3f}% {:11.3f}° {:10.2f}".format(body, name, *errors), "" if good else "FAILED"
+            )
     if table_path:
         with open(table_path, "w", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(table)
