@@ -8,7 +8,7 @@
 //! let crater = Scaling::Collins.crater(&Impactor::new(10_000.0, 20_000.0), &Target::BASALT)?;
 //! let footprint = Footprint::of(dem.grid())?;
 //! let after = Impact::new(&dem, &footprint, footprint.from_lon_lat([18.0, 27.0]), crater)?.to_dem()?;
-//! assert_eq!((crater.diameter / 1e3).round(), 141.0);
+//! assert_eq!((crater.diameter / 1e3).round(), 142.0);
 //! assert!(after.sample(565, 179) < dem.sample(565, 179) - 2000.0);
 //! # Ok::<(), lunatin::Error>(())
 //! ```

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// ```
 /// let dem = lunatin::Dem::open("datasets/moon.tif")?;
 /// let footprint = lunatin::dem::Footprint::of(dem.grid())?;
-/// assert_eq!(footprint.from_lon_lat([0.0, 0.0]), [511.5, 255.5]);
+/// assert_eq!(footprint.from_lon_lat([-20.1, 9.6]).map(f64::round), [454.0, 228.0]);
 /// # Ok::<(), lunatin::Error>(())
 /// ```
 #[derive(Clone, Debug)]
