@@ -4,6 +4,7 @@ mod compare;
 mod compress;
 mod contours;
 mod convert;
+mod experiment;
 mod fetch;
 mod impact;
 mod info;
@@ -63,6 +64,8 @@ enum Command {
     Sky(sky::Look),
     /// Put the crater of an impact into a DEM
     Impact(impact::Strike),
+    /// Run experiments from TOML files, and write their tables and figures
+    Experiment(experiment::Run),
 }
 
 fn run(arguments: &Arguments) -> Result<Report> {
@@ -81,6 +84,7 @@ fn run(arguments: &Arguments) -> Result<Report> {
         Command::Fetch(command) => command.run(),
         Command::Sky(command) => command.run(arguments.json),
         Command::Impact(command) => command.run(),
+        Command::Experiment(command) => command.run(),
     }
 }
 

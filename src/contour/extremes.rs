@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{BSpline, Contour, Contours, Ground, Tree};
+use super::{BSpline, Contour, Contours, Ground, Levels, Tree};
 use crate::Dem;
 use crate::buckets::Buckets;
 use crate::lattice::{Point, in_samples};
@@ -45,14 +45,21 @@ pub fn fit_extremes(dem: &Dem, contours: &Contours, tree: &Tree) -> Vec<Extreme>
         let leaf = Leaf::new(dem, contours, ring)?;
         index.gather(leaf.ring, points);
         let surface = BSpline::fit(points, SPLINE_LEVELS);
-        let relief = |[column, row]: [usize; 2]| leaf.sign() * surface.height(column as f64, row as f64);
-        let (relief, place) = leaf.climb(relief)?;
-        let steps = (relief * f64::from(HEIGHT_STEPS)).round().clamp(1.0, f64::from(HEIGHT_STEPS - 1));
-        let steps = f64::from(leaf.ring.level()) * f64::from(HEIGHT_STEPS) + leaf.sign() * steps;
-        let levels = contours.levels();
-        Some(leaf.extreme(place, levels.base() + steps * (levels.interval() / f64::from(HEIGHT_STEPS))))
+        leaf.summit(contours.levels(), |x, y| surface.height(x, y))
     };
     tree.leaves().par_iter().map_init(Vec::new, fit).flatten_iter().collect()
+}
+
+/// The same from one surface through every contour point, down to cells of a sample or two: the costly way that
+/// fitting the leaves alone avoids.
+pub fn fit_extremes_globally(dem: &Dem, contours: &Contours, tree: &Tree) -> Vec<Extreme> {
+    let points = contours.iter().flat_map(|line| line.points().map(move |[x, y]| [x, y, line.level().into()]));
+    let surface = BSpline::fit(&points.collect::<Vec<_>>(), dem.columns().max(dem.rows()).ilog2() + 1);
+    let fit = |&ring: &usize| {
+        let level = f64::from(contours.line(ring).level());
+        Leaf::new(dem, contours, ring)?.summit(contours.levels(), |x, y| surface.height(x, y) - level)
+    };
+    tree.leaves().par_iter().filter_map(fit).collect()
 }
 
 /// The highest or lowest sample in each leaf: the truth that [`fit_extremes`] estimates.
@@ -100,6 +107,14 @@ impl<'a> Leaf<'a> {
 
     fn extreme(&self, [column, row]: [usize; 2], height: f64) -> Extreme {
         Extreme { ring: self.index, ground: self.ground, column, row, height }
+    }
+
+    /// The extreme of a surface whose heights are intervals above the ring, kept inside the ring's band.
+    fn summit(&self, levels: Levels, surface: impl Fn(f64, f64) -> f64) -> Option<Extreme> {
+        let (relief, place) = self.climb(|[column, row]| self.sign() * surface(column as f64, row as f64))?;
+        let steps = (relief * f64::from(HEIGHT_STEPS)).round().clamp(1.0, f64::from(HEIGHT_STEPS - 1));
+        let steps = f64::from(self.ring.level()) * f64::from(HEIGHT_STEPS) + self.sign() * steps;
+        Some(self.extreme(place, levels.base() + steps * (levels.interval() / f64::from(HEIGHT_STEPS))))
     }
 
     /// The summit of a smooth function over the leaf: the best of a few probes, then uphill in shrinking strides.

@@ -28,7 +28,7 @@ use std::ops::Range;
 
 pub use bspline::BSpline;
 pub(crate) use extremes::HEIGHT_STEPS;
-pub use extremes::{Extreme, fit_extremes, true_extremes};
+pub use extremes::{Extreme, fit_extremes, fit_extremes_globally, true_extremes};
 pub use levels::Levels;
 pub use tree::{Containment, Tree};
 

@@ -17,6 +17,8 @@ const INDEXED_FROM: usize = 2048;
 /// How one ring is judged to lie in another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Containment {
     /// Candidates by bounding rectangle, confirmed on the rings themselves
     #[default]

@@ -14,6 +14,8 @@ pub(super) enum Scale {
     Degrees,
     /// The values are logarithms, and the labels what they stand for.
     Powers,
+    /// The same over any range, with ticks between the powers where there is room, and short labels such as 20k.
+    Log,
     /// No ticks.
     Bare,
 }
@@ -37,12 +39,24 @@ impl Axis {
         let step = match scale {
             Scale::Degrees if least > 10.0 => [15.0, 30.0, 60.0, 90.0].into_iter().find(|&step| step >= least),
             Scale::Whole | Scale::Powers => Some(round_up(least.max(1.0))),
+            Scale::Log => Some(least),
             _ => None,
         };
         Self { label: label.into(), ends, scale, step: step.unwrap_or(round_up(least)) }
     }
 
     pub fn ticks(&self) -> Vec<f64> {
+        if self.scale == Scale::Log {
+            let digits: &[f64] = match self.step {
+                ..0.32 => &[1.0, 2.0, 5.0],
+                ..0.5 => &[1.0, 3.0],
+                _ => &[1.0],
+            };
+            let powers =
+                (self.ends[0].floor() as i32..=self.ends[1] as i32).filter(|k| k % self.step.ceil() as i32 == 0);
+            let ticks = powers.flat_map(|power| digits.iter().map(move |digit| f64::from(power) + digit.log10()));
+            return ticks.filter(|tick| (self.ends[0]..=self.ends[1]).contains(tick)).collect();
+        }
         let [low, high] = [self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1])].map(|end| end / self.step);
         // A tick that misses the end by less than a pixel is drawn.
         let multiples = (low - 3e-3).ceil() as i64..=(high + 3e-3).floor() as i64;
@@ -50,6 +64,11 @@ impl Axis {
     }
 
     pub fn name(&self, tick: f64) -> String {
+        if self.scale == Scale::Log {
+            let (power, prefix) =
+                [(9.0, "G"), (6.0, "M"), (3.0, "k")].into_iter().find(|p| tick >= p.0).unwrap_or((0.0, ""));
+            return amount(10f64.powf(tick - power)) + prefix;
+        }
         let places = (-self.step.log10() - 1e-9).ceil().max(0.0) as usize;
         let value = if self.scale == Scale::Powers { 10f64.powf(tick) } else { tick.abs() };
         let digits = format!("{value:.places$}");

@@ -51,6 +51,16 @@ impl Mark {
         Self::Shape(corners, colour, (radius as u32 / 6).clamp(2, RULE))
     }
 
+    /// One of five shapes, which tell series apart without their colours.
+    pub fn marker(at @ (x, y): At, shape: usize, colour: Colour) -> Self {
+        match shape % 5 {
+            0 => Self::Disc(at, 19, colour),
+            1 => Self::bar((x - 16, y - 16), (x + 16, y + 16), colour, 2),
+            2 => Self::Shape(vec![(x, y - 23), (x + 23, y), (x, y + 23), (x - 23, y)], colour, 2),
+            other => Self::pointer(at, 25, other == 3, colour),
+        }
+    }
+
     pub fn bar((left, top): At, (right, bottom): At, colour: Colour, outline: u32) -> Self {
         Self::Shape(vec![(left, top), (right, top), (right, bottom), (left, bottom)], colour, outline)
     }
@@ -169,12 +179,22 @@ fn is_svg(path: &Path) -> Result<bool> {
 
 impl Figure {
     /// Sets panels side by side under a line that says what they show, with the key below.
-    pub(super) fn new(subject: String, mut panels: Vec<Panel>, key: Key) -> Self {
-        let (top, mut right, mut bottom) = (180, 30, 0);
-        for panel in &mut panels {
-            let (left, below) = panel.margins();
-            panel.corner = (right + left, top);
-            (right, bottom) = (panel.corner.0 + panel.size.0 + 120, bottom.max(top + panel.size.1 + below));
+    pub(super) fn new(subject: String, panels: Vec<Panel>, key: Key) -> Self {
+        Self::in_rows(subject, (panels.len(), 0), panels, key)
+    }
+
+    /// The same with `across` panels to a row, and `headroom` units above each row.
+    pub(super) fn in_rows(subject: String, (across, headroom): (usize, i32), mut panels: Vec<Panel>, key: Key) -> Self {
+        let margin = |column| panels.iter().skip(column).step_by(across).map(|panel| panel.margins().0).max();
+        let margins: Vec<i32> = (0..across).filter_map(margin).collect();
+        let (mut top, mut right, mut bottom) = (180 + headroom, 0, 0);
+        for row in panels.chunks_mut(across) {
+            let mut x = 30;
+            for (panel, left) in row.iter_mut().zip(&margins) {
+                panel.corner = (x + left, top);
+                (x, bottom) = (panel.corner.0 + panel.size.0 + 120, bottom.max(top + panel.size.1 + panel.margins().1));
+            }
+            (top, right) = (bottom + 60 + headroom, right.max(x));
         }
         let left = panels[0].corner.0;
         let width = (right - 120 - left).max(LEAST_WIDTH);

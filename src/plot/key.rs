@@ -15,6 +15,8 @@ pub(super) enum Symbol {
     /// Up or down.
     Pointer(bool, Colour),
     Dot(Colour),
+    /// A line with one of [`Mark::marker`]'s shapes on it.
+    Series(usize, Colour),
     Swatch(Colour),
     Nothing,
 }
@@ -32,7 +34,7 @@ impl Key {
         let (mut marks, mut x, mut y) = (Vec::new(), left, top + ROW / 2);
         for (symbol, text) in self.entries {
             let indent = match symbol {
-                Symbol::Line(_) => 140,
+                Symbol::Line(_) | Symbol::Series(..) => 140,
                 Symbol::Nothing => 0,
                 _ => 84,
             };
@@ -40,14 +42,17 @@ impl Key {
             if x > left && x + length > left + width {
                 (x, y) = (left, y + ROW);
             }
+            if let Symbol::Line(colour) | Symbol::Series(_, colour) = symbol {
+                marks.push(Mark::Line(vec![(x, y - 4), (x + 110, y - 4)], colour, 10));
+            }
             marks.extend(match symbol {
-                Symbol::Line(colour) => Some(Mark::Line(vec![(x, y - 4), (x + 110, y - 4)], colour, 10)),
+                Symbol::Series(shape, colour) => Some(Mark::marker((x + 55, y - 4), shape, colour)),
                 Symbol::Pointer(up, colour) => {
                     Some(Mark::pointer((x + 28, y + if up { 4 } else { -14 }), 32, up, colour))
                 }
                 Symbol::Dot(colour) => Some(Mark::Disc((x + 28, y - 4), 18, colour)),
                 Symbol::Swatch(colour) => Some(Mark::bar((x, y - 32), (x + 56, y + 24), colour, RULE / 2)),
-                Symbol::Nothing => None,
+                Symbol::Line(_) | Symbol::Nothing => None,
             });
             marks.push(Mark::Text((x + indent, y), text));
             x += length + 110;

@@ -12,6 +12,7 @@
 
 mod axis;
 mod canvas;
+pub mod chart;
 mod figure;
 mod key;
 mod labels;

@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod fetch;
+mod run;
 
 use std::path::Path;
 use std::process::Command;

@@ -28,6 +28,8 @@ use crate::{Dem, Levels, Result, Tin};
 /// How long the mesher works. Each effort goes on from where the one before it stops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Effort {
     /// Insert vertices until the bound holds
     Fast,
@@ -41,6 +43,8 @@ pub enum Effort {
 /// What the mesher keeps small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Minimize {
     /// The number of triangles
     #[default]
