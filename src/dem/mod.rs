@@ -4,6 +4,7 @@ mod cells;
 mod formats;
 pub(crate) mod georef;
 mod grid;
+mod heights;
 mod memory;
 mod read;
 
@@ -24,13 +25,14 @@ pub use read::{About, DemFile, MAX_SIDE, Options, Part, Window};
 
 use crate::error::ensure;
 use crate::{Error, Result};
+use heights::Heights;
 use read::sample::{EMPTY, range_of, union};
 
 /// A digital elevation model: heights in metres above the datum, row by row, NaN where there is no data.
 #[derive(Clone, Debug)]
 pub struct Dem {
     grid: Grid,
-    heights: Vec<f32>,
+    heights: Heights,
     range: [f32; 2],
     about: About,
 }
@@ -79,7 +81,7 @@ impl Dem {
             })
             .reduce(|| EMPTY, union);
         ensure!(range[0] <= range[1], "no sample has a valid height");
-        Ok(Self { grid, heights, range, about: About::default() })
+        Ok(Self { grid, heights: Heights::Heap(heights), range, about: About::default() })
     }
 
     /// A DEM whose height at each column and row is given by a function.

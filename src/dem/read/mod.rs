@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 pub use window::{Part, Window};
 
-use super::{Body, Crs, Dem, Georef, Grid, ensure_memory, formats};
+use super::{Body, Crs, Dem, Georef, Grid, Heights, ensure_memory, formats};
 use crate::Result;
 use crate::error::ensure;
 use blocks::Blocks;
@@ -233,7 +233,7 @@ impl DemFile {
 
     fn read_heights(&self) -> Result<Dem> {
         let (raster, grid) = (&self.raster, self.grid.clone());
-        let mut heights = vec![0.0; grid.columns * grid.rows];
+        let mut heights = Heights::zeroed(grid.columns * grid.rows)?;
         let mut formula = self.formula.clone();
         let mut range = self.fill(&formula, &mut heights)?;
         // Radii that only their size gives away are read again: single precision has rounded them by then.
@@ -242,7 +242,7 @@ impl DemFile {
             range = self.fill(&formula, &mut heights)?;
         }
         if formula.flatten(&grid, &mut heights) {
-            range = range_of(&[&heights]);
+            range = range_of(&[&*heights]);
         }
         let mut about = self.about_with(&formula);
         let converter = Converter::new(raster.sample, &raster.meaning, formula.scale, formula.offset());
