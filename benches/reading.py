@@ -23,7 +23,7 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 
-RUNS = 5
+RUNS, SECONDS = 3, 0.7
 LOSSLESS = {"reversible": True, "quality": 100}
 FORMATS: list[tuple[str, str, str, str, dict[str, Any]]] = [
     ("GeoTIFF, uncompressed", "plain.tif", "GTiff", "int16", {}),
@@ -47,14 +47,15 @@ FORMATS: list[tuple[str, str, str, str, dict[str, Any]]] = [
     ("XYZ", "points.xyz", "XYZ", "int16", {}),
     ("USGS DEM", "usgs.dem", "USGSDEM", "int16", {}),
 ]
+TEXT, TEXT_SIDE = ("AAIGrid", "XYZ", "USGSDEM"), 1536
 # The layout of LOLA's global 118 m product.
 BIG_COLUMNS, BIG_ROWS, SIDE = 92_160, 46_080, 2048
 
 
 def least(job: Callable[[], object]) -> float:
     """The least wall time of some runs, in milliseconds."""
-    times = []
-    for _ in range(RUNS):
+    times: list[float] = []
+    while len(times) < RUNS or sum(times) < SECONDS:
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
@@ -95,10 +96,11 @@ def whole_files(folder: Path) -> None:
     files = []
     for title, name, driver, dtype, options in FORMATS:
         source = folder / "source.tif"
-        with rasterio.open(source, "w", "GTiff", columns, rows, 1, dtype=dtype, **place) as dataset:
-            dataset.write((heights.astype("i4") + (32768 if dtype == "uint16" else 0)).astype(dtype), 1)
+        part = heights[:TEXT_SIDE, :TEXT_SIDE] if driver in TEXT else heights
+        with rasterio.open(source, "w", "GTiff", *part.shape[::-1], 1, dtype=dtype, **place) as dataset:
+            dataset.write((part.astype("i4") + (32768 if dtype == "uint16" else 0)).astype(dtype), 1)
         rasterio.shutil.copy(source, folder / name, driver=driver, **options)
-        files.append((title, folder / name))
+        files.append((f"{title}, {TEXT_SIDE}²" if driver in TEXT else title, folder / name))
     heights.tofile(folder / "pds3.img")
     np.resize(heights, (3601, 3601)).astype(">i2").tofile(folder / "N36W113.hgt")
     files[6:6] = [("PDS3", pds3_label(folder / "pds3.img", columns, rows)), ("SRTM, 3601²", folder / "N36W113.hgt")]

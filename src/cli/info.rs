@@ -41,7 +41,7 @@ impl Info {
         report.key("window", [window.column, window.row, window.columns, window.rows]);
         if let Some(dem) = &dem {
             let [low, high] = dem.range();
-            let holes = |heights: &[f32]| heights.iter().filter(|height| height.is_nan()).count();
+            let holes = |heights: &[f32]| heights.iter().map(|height| u32::from(height.is_nan())).sum::<u32>() as usize;
             let (missing, all) = (dem.heights().par_chunks(1 << 16).map(holes).sum::<usize>(), dem.heights().len());
             report.row("Heights", format_args!("{low} to {high} m")).key("min", low).key("max", high);
             report.row("No data", format_args!("{} of {} samples", count(missing), count(all)));

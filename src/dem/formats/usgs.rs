@@ -38,7 +38,20 @@ impl Iterator for Numbers<'_> {
     /// A value, and whether it was written as a real.
     type Item = (f64, bool);
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
+        // Nearly all are heights that fill a field of six, with another field after them.
+        if let Some((field, rest @ [b' ', ..])) = self.0.split_at_checked(6) {
+            let digits = field.trim_ascii_start();
+            let (sign, digits) = digits.strip_prefix(b"-").map_or((1, digits), |digits| (-1, digits));
+            if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) {
+                self.0 = rest;
+                return Some((
+                    (sign * digits.iter().fold(0, |n, digit| 10 * n + i32::from(digit - b'0'))).into(),
+                    false,
+                ));
+            }
+        }
         let bytes = &self.0[self.0.iter().position(|&byte| byte > b' ')?..];
         let ends = |i: &usize| bytes[*i] <= b' ' || (bytes[*i] == b'-' && !bytes[i - 1].is_ascii_alphabetic());
         let mut length = (1..bytes.len()).find(ends).unwrap_or(bytes.len());

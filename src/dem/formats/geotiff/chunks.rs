@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use bytemuck::cast_slice;
+use lerc_core::PixelData;
+
 use super::directory::{Directory, tag};
 use super::predictor;
 use crate::dem::read::blocks::{Blocks, Piece};
@@ -161,16 +164,36 @@ impl Chunks {
     }
 
     fn read_lerc(&self, blob: &[u8], [column, row]: [usize; 2], piece: &mut Piece) -> Option<()> {
-        let about = lerc_reader::inspect_first(blob).ok()?;
-        let (shape, rows) = ([about.width, about.depth].map(|n| n as usize), about.height as usize);
+        // The header is checked here because the decoder allocates what it claims. Version 3 added a checksum before
+        // the size, and version 4 the count of bands after it.
+        let mut words =
+            blob.strip_prefix(b"Lerc2 ")?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word) as usize);
+        let version = words.next()?;
+        let (rows, columns) = (words.nth(usize::from(version >= 3))?, words.next()?);
+        let shape = [columns, if version >= 4 { words.next()? } else { 1 }];
         if shape != [self.chunk[0], self.bands] || !(row + piece.rows.len()..=self.chunk[1]).contains(&rows) {
             return None;
         }
-        let decoded = lerc_reader::decode_first_to_f64(blob).ok()?;
+        let decoded = lerc_reader::decode_first(blob).ok()?;
+        let (number, size, bytes): (_, _, &[u8]) = match &decoded.pixels {
+            PixelData::I8(values) => (Number::Signed, 1, cast_slice(values)),
+            PixelData::U8(values) => (Number::Unsigned, 1, values),
+            PixelData::I16(values) => (Number::Signed, 2, cast_slice(values)),
+            PixelData::U16(values) => (Number::Unsigned, 2, cast_slice(values)),
+            PixelData::I32(values) => (Number::Signed, 4, cast_slice(values)),
+            PixelData::U32(values) => (Number::Unsigned, 4, cast_slice(values)),
+            PixelData::F32(values) => (Number::Float, 4, cast_slice(values)),
+            PixelData::F64(values) => (Number::Float, 8, cast_slice(values)),
+        };
+        let sample = Sample { number, bytes: size, ..Sample::F32 };
         for (i, heights) in piece.rows.iter_mut().enumerate() {
             let first = (row + i) * self.chunk[0] + column;
-            let values = bytemuck::cast_slice(decoded.pixels.get(first * self.bands + self.band..)?);
-            piece.converter.row(Sample::F64, values, 8 * self.bands, heights);
+            piece.converter.row(
+                sample,
+                bytes.get((first * self.bands + self.band) * size..)?,
+                size * self.bands,
+                heights,
+            );
             let mask = decoded.mask.as_ref().and_then(|mask| mask.get(first..)).unwrap_or(&[]);
             heights.iter_mut().zip(mask).filter(|(_, valid)| **valid == 0).for_each(|(height, _)| *height = f32::NAN);
         }
