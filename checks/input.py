@@ -66,6 +66,7 @@ class Case:
     options: dict[str, Any] = field(default_factory=dict)
     nodata: float | None = None
     bands: int = 1
+    rows: int = ROWS
     scale: tuple[float, float] = (1, 0)
     edit: Callable[[Any], object] | None = None
 
@@ -121,6 +122,9 @@ def cases() -> Iterator[Case]:
     for dtype, size in itertools.product(["uint8", "uint16", "int16"], [1024, 32]):
         yield Case("a.jp2", "JP2OpenJPEG", dtype, options={**lossless, "blockxsize": size, "blockysize": size})
     yield Case("a.jp2", "JP2OpenJPEG", crs="EPSG:4326", transform=DEGREES, options={**lossless, "geojp2": False})
+    for coding in [lossless, {"quality": 30}]:
+        # One tile that is tall enough to be decoded in strips.
+        yield Case("a.jp2", "JP2OpenJPEG", rows=2400, options={**coding, "blockysize": 4096})
     yield Case("a.j2k", "JP2OpenJPEG", bands=2, options={**lossless, "codec": "J2K"}, scale=(0.5, 0))
     yield Case("a.png", "PNG", "uint16", nodata=7, scale=(0.1, -500))
     yield Case("a.png", "PNG", "uint8", bands=3)
@@ -132,14 +136,14 @@ def cases() -> Iterator[Case]:
 
 
 def write(case: Case, path: Path) -> None:
-    values = np.random.default_rng(1).uniform(10, 120, (case.bands, ROWS, COLUMNS))
+    values = np.random.default_rng(1).uniform(10, 120, (case.bands, case.rows, COLUMNS))
     if np.dtype(case.dtype).itemsize > 1 and "nbits" not in case.options:
         values *= 200
     if np.dtype(case.dtype).kind != "u":
         values[:, ::3] *= -1
     if case.nodata is not None:
         values[:, :35, 30:70] = case.nodata
-    profile = {"width": COLUMNS, "height": ROWS, "count": case.bands, "dtype": case.dtype, "nodata": case.nodata}
+    profile = {"width": COLUMNS, "height": case.rows, "count": case.bands, "dtype": case.dtype, "nodata": case.nodata}
     direct = case.driver == "GTiff"
     first = path if direct else path.with_name("source.tif")
     options = case.options if direct else {}
@@ -176,7 +180,7 @@ def check(lunatin: str, case: Case, folder: Path) -> None:
     path, output = folder / case.name, folder / "out.tif"
     write(case, path)
     heights, transform, crs = read(path, case.bands)
-    for column, row, columns, rows in [(0, 0, COLUMNS, ROWS), WINDOW]:
+    for column, row, columns, rows in [(0, 0, COLUMNS, case.rows), WINDOW]:
         run("convert", path, "-o", output, "--window", f"{column},{row},{columns},{rows}")
         ours, our_transform, our_crs = read(output, 1)
         np.testing.assert_allclose(ours, heights[row : row + rows, column : column + columns], rtol=1e-6)
@@ -186,7 +190,7 @@ def check(lunatin: str, case: Case, folder: Path) -> None:
         assert not our_crs, f"invented {our_crs}"
         return
     report = json.loads(run("info", path, "--json"))
-    corners = [(0.0, 0.0), (COLUMNS, 0), (0, ROWS), (COLUMNS, ROWS)]
+    corners = [(0.0, 0.0), (COLUMNS, 0), (0, case.rows), (COLUMNS, case.rows)]
     truth = lon_lat(crs, transform, corners)
     for stated in (our_crs, CRS.from_wkt(report["wkt"])):
         assert stated, "no coordinate system"

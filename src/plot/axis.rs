@@ -70,6 +70,8 @@ impl Axis {
             return amount(10f64.powf(tick - power)) + prefix;
         }
         let places = (-self.step.log10() - 1e-9).ceil().max(0.0) as usize;
+        // A map that crosses its file's seam has longitudes that run on.
+        let tick = if self.scale == Scale::Degrees && tick > 360.0 { tick - 360.0 } else { tick };
         let value = if self.scale == Scale::Powers { 10f64.powf(tick) } else { tick.abs() };
         let digits = format!("{value:.places$}");
         let sign = if tick < 0.0 { "−" } else { "" };

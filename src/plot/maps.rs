@@ -65,7 +65,9 @@ pub fn contours(dem: &Dem, contours: &Contours, extremes: &[Extreme]) -> Figure 
             entries.push((Symbol::Dot(colour), text));
         }
     }
-    panel.marks.extend(labels::heights(dem, contours, extremes, &view));
+    // Dots are too many to keep clear of.
+    let pointed = if extremes.len() <= MOST_POINTERS { extremes } else { &[] };
+    panel.marks.extend(labels::heights(dem, contours, pointed, &view));
     entries.extend(no_data(relief.has_gaps(), PAPER));
     let subject = format!("contours every {} m", contours.levels().interval());
     Figure::new(subject, vec![panel], Key { entries, bar: None })

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::axis::{Axis, Scale};
-use super::figure::{At, Figure, Mark, Panel};
+use super::figure::{Figure, Mark, Panel};
 use super::key::{Key, Symbol};
 use super::{BLUE, HEIGHT, INK, PAPER, VERMILION, count};
 use crate::contour::{Contours, Ground, Tree};
@@ -11,8 +11,8 @@ use crate::export::relief::{RELIEF, ramp};
 
 /// As many leaves as can be told apart across a page.
 const MOST_BRANCHES: usize = 60;
-const TREE: At = (2900, 2200);
-const BARS: At = (680, 2200);
+const TREE_WIDTH: i32 = 2900;
+const BARS_WIDTH: i32 = 680;
 
 #[derive(Clone, Default)]
 struct Node {
@@ -64,9 +64,10 @@ pub fn tree(contours: &Contours, tree: &Tree) -> Figure {
     let drawn = spread(&mut nodes, root);
 
     let depths = nodes[root].reach;
-    let row = f64::from(TREE.1) / depths as f64;
+    let tall = (240 * depths).clamp(720, 2200) as i32;
+    let row = f64::from(tall) / depths as f64;
     let level = |depth: f64| ((depth + 0.5) * row) as i32;
-    let column = f64::from(TREE.0) / (shown + 1) as f64;
+    let column = f64::from(TREE_WIDTH) / (shown + 1) as f64;
     let at = |node: &Node| (((node.place + 1.0) * column) as i32, level(node.depth as f64));
     let radius = (0.4 * column.min(row)).clamp(3.0, 30.0) as i32;
     let heights = rings.iter().map(|&ring| contours.line(ring).height());
@@ -75,7 +76,7 @@ pub fn tree(contours: &Contours, tree: &Tree) -> Figure {
 
     let depth_axis = |label, scale| Axis::new(label, [depths as f64 - 0.5, -0.5], scale, 12);
     let across = Axis::new("Branches, the deepest first", [0.0, 1.0], Scale::Bare, 1);
-    let mut branching = Panel::new(TREE, [across, depth_axis("Depth of nesting", Scale::Whole)]);
+    let mut branching = Panel::new((TREE_WIDTH, tall), [across, depth_axis("Depth of nesting", Scale::Whole)]);
     let mut symbols = vec![];
     for &ring in &drawn {
         let (from, to, fork) = (at(&nodes[parent(ring)]), at(&nodes[ring]), level(nodes[ring].depth as f64 - 0.5));
@@ -100,11 +101,12 @@ pub fn tree(contours: &Contours, tree: &Tree) -> Figure {
     // Bars start at half a ring, so that a single ring has a length.
     let ends =
         [0.5, 1.5 * tallies.as_flattened().iter().fold(8, |most, &tally| most.max(tally)) as f64].map(f64::log10);
-    let mut bars = Panel::new(BARS, [Axis::new("All rings", ends, Scale::Powers, 3), depth_axis("", Scale::Bare)]);
+    let mut bars =
+        Panel::new((BARS_WIDTH, tall), [Axis::new("All rings", ends, Scale::Powers, 3), depth_axis("", Scale::Bare)]);
     let thickness = (0.36f64).min(60.0 / row);
     for (depth, tally) in tallies.iter().enumerate() {
         for (rings, colour, side) in [(tally[0], VERMILION, -thickness), (tally[1], BLUE, thickness)] {
-            let length = (((rings as f64).log10() - ends[0]) / (ends[1] - ends[0]) * f64::from(BARS.0)) as i32;
+            let length = (((rings as f64).log10() - ends[0]) / (ends[1] - ends[0]) * f64::from(BARS_WIDTH)) as i32;
             let corners = [(0, level(depth as f64)), (length, level(depth as f64 + side))];
             bars.marks.extend((rings > 0).then(|| Mark::bar(corners[0], corners[1], colour, 0)));
         }

@@ -80,6 +80,13 @@ fn contours_carry_their_heights_where_there_is_room() {
 }
 
 #[test]
+fn longitudes_start_again_past_the_seam() {
+    let dem = on(geographic(Body::moon(), [40, 20], [340.0, 10.0], [1.0, -1.0]), |x, y| x + y);
+    assert_says(&plot::hillshade(&dem), &["355°", "360°", "20°"]);
+    assert!(!texts(&plot::hillshade(&dem)).contains(&"380°".into()));
+}
+
+#[test]
 fn north_is_up_whichever_way_the_rows_run() {
     for northward in [false, true] {
         let [x, y] = middle_of(&contour_figures(&hill(northward), 20.0)[0], |[red, _, blue]| red < 30 && blue > 140);
