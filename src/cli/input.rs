@@ -25,6 +25,7 @@ pub struct Input {
     source: Source,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a run holds one")]
 pub enum Terrain {
     Dem(Dem),
     /// With its DEM, if that was named.

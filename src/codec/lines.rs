@@ -182,7 +182,7 @@ impl Lines {
             moved(next.sample[axis], 0, self.last[axis])?;
         }
         // Near a corner, a crossing on the next side round it is near that corner too.
-        let corner = bin(quarter_log([side, offset, side - offset][way] as u64 * 256 >> self.shift) / 4, 8);
+        let corner = bin(quarter_log(([side, offset, side - offset][way] as u64 * 256) >> self.shift) / 4, 8);
         next.offset = self.offset(coder, Some((expected, if way == 0 { 7 } else { corner.min(6) })), to.offset);
         Ok(next)
     }

@@ -132,7 +132,7 @@ impl<'a> Raster<'a> {
                 let scan = Scan::new(places(piece), Cover::Closed);
                 let plane = Plane::through(places(piece), piece.map(|corner| corner[2].into()));
                 for row in scan.rows.start.max(first as i32)..scan.rows.end.min(end as i32) {
-                    let (span, samples) = (scan.columns(row.into()), &mut nearest[(row as usize - first) * width..]);
+                    let (span, samples) = (scan.columns(row), &mut nearest[(row as usize - first) * width..]);
                     for column in span.start.max(0)..span.end.min(width as i32) {
                         let closeness = plane.at(column.into(), row.into()) as f32;
                         if closeness > samples[column as usize].0 {

@@ -7,7 +7,10 @@ use proptest::prelude::*;
 use crate::check::{canonical, on_threads};
 use crate::terrain::{any_dem, any_mesher, distance, hills, moon, noise, seeded};
 
-fn lines(tin: &Tin) -> Option<Vec<(f64, bool, Vec<[f64; 2]>)>> {
+/// A contour's height, whether it is closed, and its points.
+type Line = (f64, bool, Vec<[f64; 2]>);
+
+fn lines(tin: &Tin) -> Option<Vec<Line>> {
     Some(tin.contours()?.iter().map(|line| (line.height(), line.is_closed(), line.points().collect())).collect())
 }
 

@@ -57,7 +57,8 @@ fn the_moon_is_the_same_on_any_number_of_threads() {
 
 #[test]
 fn seams_and_patches_join_up_round_holes() {
-    let is_hole = |x: usize, y: usize| distance(x % 70, y % 90, [10.0, 45.0]) < 9.0 || (x * 31 + y * 17) % 1499 == 0;
+    let is_hole =
+        |x: usize, y: usize| distance(x % 70, y % 90, [10.0, 45.0]) < 9.0 || (x * 31 + y * 17).is_multiple_of(1499);
     let dem = Dem::from_fn(300, 270, |x, y| if is_hole(x, y) { f32::NAN } else { hills(3, x, y) }).unwrap();
     assert_valid(&dem, &Mesher::within(1.0).mesh(&dem).unwrap(), 1.0);
     let tin = Mesher::within(2.0).keep_contours(Levels::every(20.0)).mesh(&dem).unwrap();
@@ -160,7 +161,7 @@ proptest! {
         let tin = mesher.border(Border::simplify(&dem, bound)).mesh(&dem).unwrap();
         assert_valid(&dem, &tin, bound);
         if dem.heights().iter().all(|height| !height.is_nan()) {
-            let on_border = |x: usize, y: usize| x % (dem.columns() - 1) == 0 || y % (dem.rows() - 1) == 0;
+            let on_border = |x: usize, y: usize| x.is_multiple_of(dem.columns() - 1) || y.is_multiple_of(dem.rows() - 1);
             let vertices = tin.vertices().map(|[x, y, z]| (x as usize, y as usize, z));
             let (mut found, mut given) =
                 (Vec::from_iter(vertices.filter(|&(x, y, _)| on_border(x, y))), Border::simplify(&dem, bound).vertices);
