@@ -67,9 +67,9 @@ class Run:
         places, triangles = self.timed("build", lambda: martini.create_tile(square).get_mesh(self.bound))
         places, triangles = places.reshape(-1, 2), triangles.reshape(-1, 3)
         triangles = triangles[(places[triangles].min(axis=1) < [columns - 1, rows - 1]).all(axis=1)]
-        used, triangles = np.unique(triangles, return_inverse=True)
+        used, corners = np.unique(triangles, return_inverse=True)
         x, y = places[used].T
-        return np.column_stack([x, y, square[y, x]]), triangles.reshape(-1, 3)
+        return np.column_stack([x, y, square[y, x]]), corners.reshape(-1, 3)
 
     def draco(self) -> Mesh:
         """Delatin's mesh, on a lattice of whole samples so that no bit is spent between them."""
