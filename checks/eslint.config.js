@@ -9,5 +9,5 @@ export default [
   { ignores: ["target/"] },
   js.configs.recommended,
   { ignores: inBrowser, languageOptions: { globals: globals.node } },
-  { files: inBrowser, languageOptions: { globals: globals.browser } },
+  { files: inBrowser, languageOptions: { globals: { ...globals.browser, Cesium: "readonly" } } },
 ];

@@ -8,6 +8,8 @@ mod error;
 #[cfg(feature = "experiment")]
 pub mod experiment;
 pub mod export;
+#[cfg(feature = "globe")]
+pub mod globe;
 #[cfg(feature = "impact")]
 pub mod impact;
 mod lattice;

@@ -14,10 +14,12 @@ mod plot;
 mod progress;
 mod render;
 mod report;
+mod serve;
 mod sky;
 mod source;
 mod table;
 mod target;
+mod tile;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -60,6 +62,10 @@ enum Command {
     Render(render::Render),
     /// List the public datasets, or download some
     Fetch(fetch::Fetch),
+    /// Cut DEMs into a pyramid of terrain and imagery tiles
+    Tile(tile::Cut),
+    /// Serve a pyramid, and a globe in the browser
+    Serve(serve::Serve),
     /// Find the Sun, Earth, Moon and planets in the sky of the Moon or of Earth
     Sky(sky::Look),
     /// Put the crater of an impact into a DEM
@@ -82,6 +88,8 @@ fn run(arguments: &Arguments) -> Result<Report> {
         Command::Plot(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Fetch(command) => command.run(),
+        Command::Tile(command) => command.run(),
+        Command::Serve(command) => command.run(arguments.json),
         Command::Sky(command) => command.run(arguments.json),
         Command::Impact(command) => command.run(),
         Command::Experiment(command) => command.run(),

@@ -24,7 +24,7 @@ impl Cache {
 }
 
 /// The triangles in a new order, and the cache misses for each triangle in that order.
-pub(super) fn reorder(triangles: &[[u32; 3]], vertex_count: usize) -> (Vec<[u32; 3]>, f64) {
+pub(crate) fn reorder(triangles: &[[u32; 3]], vertex_count: usize) -> (Vec<[u32; 3]>, f64) {
     let mut waiting = vec![0u32; vertex_count];
     triangles.as_flattened().iter().for_each(|&vertex| waiting[vertex as usize] += 1);
     let mut starts = Vec::with_capacity(vertex_count + 1);

@@ -16,7 +16,7 @@
 //! # Ok::<(), lunatin::Error>(())
 //! ```
 
-mod cache;
+pub(crate) mod cache;
 pub(crate) mod frame;
 mod geojson;
 mod gltf;

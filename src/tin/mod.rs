@@ -3,7 +3,7 @@
 pub(crate) mod delaunay;
 mod exact;
 mod locate;
-mod mesher;
+pub(crate) mod mesher;
 pub(crate) mod outline;
 mod raster;
 pub(crate) mod scan;

@@ -228,18 +228,37 @@ impl DemFile {
     /// Reads the heights.
     pub fn read(&self) -> Result<Dem> {
         self.ensure_fits()?;
-        self.read_heights().map_err(|error| error.in_file(&self.path))
+        let read = || {
+            let dem = self.read_heights(self.window)?;
+            let part = if [dem.columns(), dem.rows()] == self.raster.size { "" } else { " in the part selected" };
+            ensure!(dem.range[0] <= dem.range[1], "no sample{part} has a valid height: all are no-data");
+            Ok(dem)
+        };
+        read().map_err(|error: crate::Error| error.in_file(&self.path))
     }
 
-    fn read_heights(&self) -> Result<Dem> {
-        let (raster, grid) = (&self.raster, self.grid.clone());
+    /// Reads a window of [`DemFile::grid`], which may hold no data at all.
+    #[cfg(feature = "globe")]
+    pub(crate) fn read_window(&self, window: Window) -> Result<Dem> {
+        let window = Window { column: self.window.column + window.column, row: self.window.row + window.row, ..window };
+        self.read_heights(window).map_err(|error| error.in_file(&self.path))
+    }
+
+    /// The file that was opened.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn read_heights(&self, window: Window) -> Result<Dem> {
+        let (raster, Window { column, row, columns, rows }) = (&self.raster, window);
+        let grid = Grid { columns, rows, georef: raster.georef.shifted(column as f64, row as f64) };
         let mut heights = Heights::zeroed(grid.columns * grid.rows)?;
         let mut formula = self.formula.clone();
-        let mut range = self.fill(&formula, &mut heights)?;
+        let mut range = self.fill(&formula, window, &mut heights)?;
         // Radii that only their size gives away are read again: single precision has rounded them by then.
         if let Some(corrected) = formula.corrected(range, grid.georef.body()) {
             formula = corrected;
-            range = self.fill(&formula, &mut heights)?;
+            range = self.fill(&formula, window, &mut heights)?;
         }
         if formula.flatten(&grid, &mut heights) {
             range = range_of(&[&*heights]);
@@ -256,11 +275,11 @@ impl DemFile {
         Ok(Dem { grid, heights, range, about })
     }
 
-    fn fill(&self, formula: &Formula, heights: &mut [f32]) -> Result<[f32; 2]> {
+    fn fill(&self, formula: &Formula, window: Window, heights: &mut [f32]) -> Result<[f32; 2]> {
         let (raster, columns) = (&self.raster, self.raster.size[0]);
         let turn = raster.georef.columns_per_turn().map_or(columns, |turn| turn.round().max(1.0) as usize);
         let read = |blocks: &dyn Blocks, converter, into: &mut [f32]| {
-            blocks::read(blocks, [columns, turn], self.window, &converter, into)
+            blocks::read(blocks, [columns, turn], window, &converter, into)
         };
         let converter = Converter::new(raster.sample, &raster.meaning, formula.scale, formula.offset());
         let mut range = read(&*raster.blocks, converter, heights)?;
@@ -275,8 +294,6 @@ impl DemFile {
             });
             range = masked.reduce(|| EMPTY, union);
         }
-        let part = if [self.grid.columns, self.grid.rows] == raster.size { "" } else { " in the part selected" };
-        ensure!(range[0] <= range[1], "no sample{part} has a valid height: all are no-data");
         Ok(range)
     }
 }

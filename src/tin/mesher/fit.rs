@@ -7,6 +7,8 @@
 use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 use nalgebra::{Matrix3, Vector3};
 
+use super::curved::Curved;
+use super::goal::Goal;
 use crate::Dem;
 use crate::tin::scan::{Cover, Plane, Scan};
 
@@ -15,6 +17,8 @@ const LANES: usize = 8;
 const ROWS: usize = 8;
 /// Keeps eighth powers out of the subnormal range, where some processors are very slow.
 const FLOOR: f32 = 1e-9;
+/// The share of the bound that counts as left where sag has taken it all.
+const LEAST_ROOM: f32 = 0.02;
 
 /// A triangle in samples and metres.
 #[derive(Clone, Copy)]
@@ -59,6 +63,7 @@ impl Score {
 pub(super) struct Samples<'a> {
     dem: &'a Dem,
     simd: Level,
+    curved: Option<&'a Curved>,
     /// The reciprocal of the bound.
     scale: f32,
     /// DEM minus mesh. Each triangle's run is padded with zeros to whole vectors.
@@ -70,8 +75,8 @@ pub(super) struct Samples<'a> {
 }
 
 impl<'a> Samples<'a> {
-    pub fn new(dem: &'a Dem, simd: Level, bound: f64) -> Self {
-        Self { dem, simd, scale: bound.recip() as f32, errors: vec![], weights: vec![], runs: vec![] }
+    pub fn new(&Goal { dem, simd, curved, bound, .. }: &Goal<'a>) -> Self {
+        Self { dem, simd, curved, scale: bound.recip() as f32, errors: vec![], weights: vec![], runs: vec![] }
     }
 
     /// Gathers the samples under triangles that share their first corner, and scores them as they stand.
@@ -167,8 +172,22 @@ impl<'a> Samples<'a> {
     /// Appends a triangle's run. Whole vectors are stored at each row's end, and the next row overwrites the excess.
     #[inline(always)]
     fn push<S: Simd, const WEIGHTS: bool>(&mut self, simd: S, triangle: &Triangle) -> usize {
+        match self.curved {
+            None => self.push_on::<S, WEIGHTS>(simd, triangle, None),
+            Some(curved) => self.push_on::<S, WEIGHTS>(simd, triangle, Some(curved)),
+        }
+    }
+
+    #[inline(always)]
+    fn push_on<S: Simd, const WEIGHTS: bool>(
+        &mut self,
+        simd: S,
+        triangle: &Triangle,
+        curved: Option<&Curved>,
+    ) -> usize {
         let scan = Scan::new(triangle.corners, triangle.cover);
         let surface = Plane::through(triangle.corners, triangle.heights);
+        let (sag, mut sags) = (curved.map(|curved| curved.sag(triangle, surface.gradient)), [[0.0; ROWS]; 3]);
         let weight = Plane::through(triangle.corners, [1.0, 0.0, 0.0]);
         let (slope, weight_slope) = (surface.gradient[0] as f32, weight.gradient[0] as f32);
         let (heights, columns, scale) = (self.dem.heights(), self.dem.columns() as f64, self.scale);
@@ -192,6 +211,9 @@ impl<'a> Samples<'a> {
                 (firsts[k], counts[k]) = (nearest_index(y * columns + x), nearest_index(after - x));
                 // A sliver's gradient is huge, so each row starts from a value found in doubles.
                 (starts[k], weight_starts[k]) = (surface.at(x, y) as f32, weight.at(x, y) as f32);
+                if let Some(sag) = &sag {
+                    [sags[0][k], sags[1][k], sags[2][k]] = sag.halved_along_row(x, y);
+                }
             }
             for k in 0..ROWS.min((scan.rows.end - row) as usize) {
                 let (mut from, mut to, mut steps) = (firsts[k], end, lanes);
@@ -201,9 +223,18 @@ impl<'a> Samples<'a> {
                         Some(heights) => f32x8::from_slice(simd, heights),
                         None => f32x8::load_array(simd, padded(heights, from)),
                     };
-                    ((height - starts[k] - steps * slope) * scale).store_slice(&mut errors[to..to + LANES]);
+                    let mut error = (height - starts[k] - steps * slope) * scale;
+                    let mut weight = steps * weight_slope + weight_starts[k];
+                    if sag.is_some() {
+                        // To keep the bound both with and without sag is to keep a tighter one halfway between.
+                        let half = ((steps * sags[2][k] + sags[1][k]) * steps + sags[0][k]) * scale;
+                        let one = f32x8::splat(simd, 1.0);
+                        let tighter = one / (one - half.abs()).max(LEAST_ROOM);
+                        (error, weight) = ((error + half) * tighter, weight * tighter);
+                    }
+                    error.store_slice(&mut errors[to..to + LANES]);
                     if WEIGHTS {
-                        (steps * weight_slope + weight_starts[k]).store_slice(&mut weights[to..to + LANES]);
+                        weight.store_slice(&mut weights[to..to + LANES]);
                     }
                     (from, to, steps) = (from + LANES, to + LANES, steps + LANES as f32);
                     if to >= end {

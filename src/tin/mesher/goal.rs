@@ -2,11 +2,12 @@
 
 use fearless_simd::Level;
 
+use super::curved::Curved;
 use super::{Mesher, Minimize};
 use crate::contour::Contours;
 use crate::dem::ensure_memory;
 use crate::lattice::{MAX_COORDINATE, Point, in_samples};
-use crate::tin::scan::whole;
+use crate::tin::scan::{nearest, whole};
 use crate::{Dem, Result};
 
 /// Peak memory for each vertex of the densest mesh on the way.
@@ -23,6 +24,8 @@ pub(super) struct Goal<'a> {
     pub step: Option<f64>,
     /// How far the terrain under a simplified contour may be from its level; zero without contours.
     pub corridor: f64,
+    /// For a tile of a globe, its lattice, in place of `subdivision`.
+    pub curved: Option<&'a Curved>,
 }
 
 impl<'a> Goal<'a> {
@@ -46,6 +49,7 @@ impl<'a> Goal<'a> {
             bound,
             step: Some(step).filter(|&step| step > 0.0 && !mesher.heights_on_dem),
             corridor: contours.map_or(0.0, |contours| bound.min(contours.levels.interval() / 2.0)),
+            curved: None,
         }
     }
 
@@ -65,21 +69,38 @@ impl<'a> Goal<'a> {
 
     #[inline(always)]
     pub fn in_samples(&self, point: Point) -> [f64; 2] {
-        in_samples(point, self.subdivision)
+        self.curved.map_or_else(|| in_samples(point, self.subdivision), |curved| curved.in_samples(point))
+    }
+
+    /// Where a vertex on a sample lies.
+    #[inline(always)]
+    pub fn point_of(&self, sample: [i32; 2]) -> Point {
+        self.curved.map_or_else(|| sample.map(|samples| samples * self.subdivision), |curved| curved.point_of(sample))
+    }
+
+    /// The inverse of [`point_of`](Self::point_of).
+    #[inline(always)]
+    pub fn sample_of(&self, point: Point) -> [i32; 2] {
+        let shift = self.subdivision.trailing_zeros();
+        self.curved.map_or_else(|| point.map(|steps| steps >> shift), |curved| curved.in_samples(point).map(nearest))
     }
 
     /// The point some samples away from another. Far outside the grid it saturates, and folds any fan.
     #[inline(always)]
     pub fn offset(&self, point: Point, samples: [i32; 2]) -> Point {
+        if let Some(curved) = self.curved {
+            let [x, y] = self.sample_of(point);
+            return curved.point_of([x + samples[0], y + samples[1]]);
+        }
         let moved = |axis: usize| i64::from(point[axis]) + i64::from(samples[axis]) * i64::from(self.subdivision);
         [0, 1].map(|axis| moved(axis).clamp(-1, MAX_COORDINATE) as i32)
     }
 
     /// The DEM's height at a point that is on a sample.
     #[inline(always)]
-    pub fn ground(&self, [x, y]: Point) -> f64 {
-        let shift = self.subdivision.trailing_zeros();
-        self.dem.sample((x >> shift) as usize, (y >> shift) as usize).into()
+    pub fn ground(&self, point: Point) -> f64 {
+        let [column, row] = self.sample_of(point);
+        self.dem.sample(column as usize, row as usize).into()
     }
 
     /// The allowed height nearest to `wish` for a vertex over ground of a given height. It is always within the bound

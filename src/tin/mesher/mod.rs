@@ -3,6 +3,7 @@
 mod border;
 mod budget;
 mod corridor;
+pub(crate) mod curved;
 mod draft;
 mod fit;
 mod goal;

@@ -32,7 +32,7 @@ impl<'a> Patch<'a> {
         Self {
             goal,
             vertices,
-            samples: Samples::new(goal.dem, goal.simd, goal.bound),
+            samples: Samples::new(goal),
             scores: vec![STALE; mesh.face_count() as usize],
             old_faces: Vec::new(),
             old_vertices: Vec::new(),
@@ -65,7 +65,10 @@ impl<'a> Patch<'a> {
     }
 
     pub fn strays(&self, triangle: &Triangle) -> bool {
-        strays(self.goal.dem, triangle, self.goal.bound)
+        // Three samples in line are not quite in line on a globe's lattice, and would make a wall.
+        let [a, b, c] = triangle.corners;
+        let is_wall = || (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]) < 0.25;
+        self.goal.curved.is_some() && is_wall() || strays(self.goal.dem, triangle, self.goal.bound)
     }
 
     #[inline(always)]

@@ -34,8 +34,11 @@ impl Patch<'_> {
                 self.repair(Some(face), MEND, &mut suspects);
                 suspects.clear();
             }
-            if !self.score(face).holds() && self.split(face, &mut suspects).is_none() {
-                holds = false;
+            if !self.score(face).holds() {
+                match self.split(face, &mut suspects) {
+                    Some(_) => faces.push(face),
+                    None => holds = false,
+                }
             }
             faces.extend(self.edited(0));
             faces.sort_unstable();
@@ -46,23 +49,29 @@ impl Patch<'_> {
 
     /// Inserts a face's worst sample, with Delaunay flips round it.
     fn split(&mut self, face: u32, suspects: &mut Vec<u32>) -> Option<u32> {
-        let (mesh, subdivision) = (&self.mesh, self.goal.subdivision);
-        let corners = mesh.face(face).corners;
-        let points = corners.map(|corner| mesh.point(corner));
-        let edge_under = |point| (0..3).find(|&k| orient(points[k], points[(k + 1) % 3], point) <= 0);
-        // Vertices, and edges that cannot be split, keep the bound already; an excess there is only rounding.
-        let usable = |sample: [i32; 2]| {
-            let point = sample.map(|samples| samples * subdivision);
-            let splits = |k: usize| match mesh.edge(3 * face + k as u32) {
+        let (mesh, goal) = (&self.mesh, self.goal);
+        let side = |edge: u32, point| orient(mesh.point(mesh.from(edge)), mesh.point(mesh.to(edge)), point);
+        // The face that takes a sample's vertex, and the edge that it lies on, if any. Vertices, and edges that cannot
+        // be split, keep the bound already; an excess there is only rounding.
+        let host = |sample: [i32; 2]| {
+            let point = goal.point_of(sample);
+            // On a globe's lattice, a sample next to an edge may have its vertex on the far side.
+            let crossed = (3 * face..3 * face + 3).find(|&edge| side(edge, point) < 0);
+            let face = crossed
+                .map_or(Some(face), |edge| Some(mesh.twin(edge)).filter(|&twin| twin != NONE).map(|twin| twin / 3))?;
+            let mut touched = (3 * face..3 * face + 3).filter(|&edge| side(edge, point) <= 0);
+            let splits = |edge: u32| match mesh.edge(edge) {
                 edge if edge.mark == Mark::Free => edge.twin != NONE,
                 edge => edge.mark == Mark::Outline,
             };
-            !points.contains(&point) && edge_under(point).is_none_or(splits)
+            let under = touched.next();
+            let is_usable = touched.next().is_none() && under.is_none_or(|edge| side(edge, point) == 0 && splits(edge));
+            is_usable.then_some((face, under))
         };
-        let triangle = self.triangle(corners);
-        let point = self.samples.worst_sample(&triangle, usable)?.map(|samples| samples * subdivision);
+        let triangle = self.triangle(mesh.face(face).corners);
+        let sample = self.samples.worst_sample(&triangle, |sample| host(sample).is_some())?;
+        let (point, (face, under)) = (goal.point_of(sample), host(sample)?);
 
-        let under = edge_under(point).map(|k| 3 * face + k as u32);
         let on_outline = under.is_some_and(|edge| mesh.twin(edge) == NONE);
         let (role, ground) = (if on_outline { Role::Side } else { Role::Free }, self.goal.ground(point));
         let vertex = Vertex { height: self.goal.allowed_height(ground, ground), source: NONE, role, on_outline };

@@ -23,6 +23,17 @@ const HARD: Zeal = Zeal { relax: true, targets: 2, slack: 1.7, passes: 6, tries:
 /// One thinning pass a round, the first in the round that refines.
 const PASSES: [Zeal; 8] = [LIGHT, LIGHT, FIRM, HARD, HARD, HARD, HARD, HARD];
 
+/// The thinning passes of an effort.
+pub(super) fn passes(goal: &Goal, effort: Effort) -> &'static [Zeal] {
+    let count = match effort {
+        Effort::Fast => 0,
+        Effort::Default => 2,
+        Effort::Best => PASSES.len(),
+    };
+    // Contours are simplified by thinning, so no effort can do without it.
+    &PASSES[..if goal.corridor > 0.0 { (count + 2).min(PASSES.len()) } else { count }]
+}
+
 pub(super) struct Schedule<'a> {
     goal: &'a Goal<'a>,
     passes: &'static [Zeal],
@@ -34,14 +45,7 @@ pub(super) struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn new(goal: &'a Goal, effort: Effort, progress: &'a (dyn Fn(f64) + Sync)) -> Self {
-        let count = match effort {
-            Effort::Fast => 0,
-            Effort::Default => 2,
-            Effort::Best => PASSES.len(),
-        };
-        // Contours are simplified by thinning, so no effort can do without it.
-        let count = if goal.corridor > 0.0 { (count + 2).min(PASSES.len()) } else { count };
-        Self { goal, passes: &PASSES[..count], progress, tiles: None, rounds: 0 }
+        Self { goal, passes: passes(goal, effort), progress, tiles: None, rounds: 0 }
     }
 
     /// Equal tiles for the first round, between which the seed must have seams.

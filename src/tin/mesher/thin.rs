@@ -137,7 +137,8 @@ impl Patch<'_> {
         }
         let lift = height - self.goal.ground(to);
         if roles[0] == roles[1] {
-            let halfway = [0, 1].map(|axis| (from[axis] - to[axis]) / self.goal.subdivision / 2);
+            let [start, end] = [from, to].map(|point| self.goal.sample_of(point));
+            let halfway = [0, 1].map(|axis| (start[axis] - end[axis]) / 2);
             let lift = (lift + self.vertex(vertex).height - self.goal.ground(from)) / 2.0;
             let middle = self.try_point(target, self.goal.offset(to, halfway), lift);
             if halfway == [0, 0] || middle.is_some_and(|middle| middle.score.holds()) {

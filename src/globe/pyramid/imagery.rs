@@ -1,0 +1,177 @@
+//! Imagery tiles: the user's pictures, and colour relief wherever they show nothing.
+
+use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+
+use super::ground::Ground;
+use super::mosaic::Mosaic;
+use super::plan::{Plan, lineage};
+use super::sheet::split;
+use super::source::Source;
+use super::survey::union;
+use super::{Progress, survey_all};
+use crate::dem::{Body, DemFile, Options};
+use crate::error::ensure;
+use crate::export::relief::{RELIEF, ramp};
+use crate::globe::tile::Tile;
+use crate::{Error, Result};
+
+/// Pixels on a side of a tile.
+pub(super) const PIXELS: usize = 256;
+const NO_DATA: [f32; 3] = [72.0, 74.0, 80.0];
+/// Colours in the table of the relief's ramp, which spans this many standard deviations of height to each side.
+const SHADES: usize = 1024;
+const DEVIATIONS: f64 = 5.0;
+
+/// Georeferenced pictures, as one mosaic for each band.
+pub(super) struct Pictures {
+    /// Grey, or red, green and blue. In each the finest picture is first.
+    pub bands: Vec<Vec<Source>>,
+    pub tiles: BTreeSet<Tile>,
+    /// For each picture, the values that are black and white.
+    ranges: Vec<[f32; 2]>,
+    pub checksum: u32,
+}
+
+impl Pictures {
+    pub fn open(paths: &[PathBuf], body: &Body, room: &mut usize, progress: &Progress) -> Result<Self> {
+        let is_colour: Vec<bool> = paths.iter().map(|path| open_band(path, 3, body).is_ok()).collect();
+        let mut bands = Vec::new();
+        for band in 1..=if is_colour.contains(&true) { 3 } else { 1 } {
+            let files = paths
+                .iter()
+                .zip(&is_colour)
+                .map(|(path, &colour)| open_band(path, if colour { band } else { 1 }, body));
+            let mut sources = files.map(|file| Source::new(file?, room)).collect::<Result<Vec<_>>>()?;
+            sources.sort_by_key(Source::coarseness);
+            bands.push(sources);
+        }
+        let mut ranges = vec![[f32::INFINITY, f32::NEG_INFINITY]; paths.len()];
+        let (mut tiles, mut checksum) = (BTreeSet::new(), crc32fast::Hasher::new());
+        for sources in &bands {
+            for ((source, survey), range) in sources.iter().zip(survey_all(sources, progress)?).zip(&mut ranges) {
+                let is_bytes = source.file.about().bytes_per_sample == 1 && survey.range[1] > 1.0;
+                *range = if is_bytes { [0.0, 255.0] } else { union(*range, survey.range) };
+                tiles.extend(survey.tiles.keys().flat_map(|&tile| lineage(tile)));
+                survey.checksum.hash(&mut checksum);
+            }
+        }
+        Ok(Self { bands, tiles, ranges, checksum: checksum.finalize() })
+    }
+
+    /// Reads each band for some tiles, on a scale of 0 to 255.
+    pub fn read(&self, level: u8, bounds: [f64; 4]) -> Result<Vec<Mosaic<'_>>> {
+        let read = |sources| {
+            let mut mosaic = Mosaic::read(sources, level, bounds)?;
+            for sheet in &mut mosaic.sheets {
+                let index = sources.iter().position(|source| std::ptr::eq(source, sheet.source));
+                let [black, white] = self.ranges[index.unwrap_or(0)];
+                sheet.rescale(|value| (value - black) * (255.0 / (white - black).max(1e-30)));
+            }
+            Ok(mosaic)
+        };
+        self.bands.iter().map(Vec::as_slice).map(read).collect()
+    }
+}
+
+/// A picture with no georeference is taken as the whole body if it has that shape.
+fn open_band(path: &Path, band: usize, body: &Body) -> Result<DemFile> {
+    let open = || {
+        let options = Options { band: Some(band), ..Options::default() };
+        let file = DemFile::open(path, &options)?;
+        let (grid, options) = (file.grid(), Options { body: Some(body.clone()), ..options });
+        match grid.georef.body() {
+            Some(own) if grid.georef.transform().is_some() => {
+                ensure!(own.name == body.name, "it shows {}, and the DEMs are of {}", own.name, body.name);
+                Ok(file)
+            }
+            _ if grid.georef.transform().is_some() => DemFile::open(path, &options),
+            _ => {
+                let shape = "a picture with no georeference must show the whole body, and be twice as wide as high";
+                ensure!(grid.columns.abs_diff(2 * grid.rows) <= 2, "{shape}");
+                DemFile::open(path, &Options { extent: Some([-180.0, -90.0, 180.0, 90.0]), ..options })
+            }
+        }
+    };
+    open().map_err(|error: Error| error.in_file(path))
+}
+
+/// Colours for the heights of one pyramid.
+pub(super) struct Relief {
+    colours: Vec<[f32; 3]>,
+    /// The height of the first colour, and the colours in a metre.
+    scale: [f32; 2],
+    radius: f64,
+}
+
+impl Relief {
+    /// Most of the ramp goes to the heights that most of the ground has.
+    pub fn new(plan: &Plan) -> Self {
+        let [mean, deviation] = [plan.spread[0], plan.spread[1].max(1e-3)];
+        let colour = |shade: usize| {
+            let deviations = (2.0 * shade as f64 / (SHADES - 1) as f64 - 1.0) * DEVIATIONS;
+            ramp(&RELIEF, 0.5 + 0.5 * (deviations / 1.8).tanh()).map(f32::from)
+        };
+        let scale = [mean - DEVIATIONS * deviation, SHADES as f64 / (2.0 * DEVIATIONS * deviation)];
+        Self {
+            colours: (0..SHADES).map(colour).collect(),
+            scale: scale.map(|v| v as f32),
+            radius: plan.body.equatorial_radius,
+        }
+    }
+
+    /// The colour of each node. Slopes and hollows are darker and crests lighter, whichever way they face, so that
+    /// the viewer's light can come from anywhere.
+    fn shade(&self, ground: &Ground) -> Vec<[f32; 3]> {
+        let ([columns, rows], heights) = (ground.size(), &ground.heights);
+        let mut colours = vec![NO_DATA; heights.len()];
+        let metres = ground.step.map(|degrees| degrees.to_radians() * self.radius);
+        // Terrain is gentler over longer distances.
+        let gain = (3.0 * (metres[1] / 100.0).powf(0.25).max(1.0)) as f32;
+        for row in 1..rows - 1 {
+            let across = (metres[0] * ground.degrees[1][row].to_radians().cos()).max(metres[1] / 8.0);
+            let [per_column, per_row] = [across, metres[1]].map(|metres| gain / metres as f32);
+            for index in row * columns + 1..(row + 1) * columns - 1 {
+                let height = heights[index];
+                let rise = |other: usize| if heights[other].is_nan() { 0.0 } else { heights[other] - height };
+                let [west, east] = [index - 1, index + 1].map(|other| rise(other) * per_column);
+                let [south, north] = [index - columns, index + columns].map(|other| rise(other) * per_row);
+                let steepness = ((east - west).powi(2) + (north - south).powi(2)) / 4.0;
+                let hollow = west + east + south + north;
+                let light = 0.55 + 0.45 / (1.0 + steepness) - 0.16 * hollow / (1.0 + hollow.abs());
+                let shade = (((height - self.scale[0]) * self.scale[1]) as usize).min(SHADES - 1);
+                if !height.is_nan() {
+                    colours[index] = self.colours[shade].map(|channel| channel * light);
+                }
+            }
+        }
+        colours
+    }
+}
+
+/// A tile as a PNG file. `bands` are those of [`Pictures::read`], if there are pictures.
+pub(super) fn image(ground: &Ground, relief: &Relief, bands: &[Mosaic]) -> Result<Vec<u8>> {
+    let ([west, _, _, north], step) = (ground.tile.bounds(), ground.tile.width() / PIXELS as f64);
+    let centres = |start: f64, step: f64| Vec::from_iter((0..PIXELS).map(|k| start + (k as f64 + 0.5) * step));
+    let degrees = [centres(west, step), centres(north, -step)];
+    let [columns, rows] =
+        [0, 1].map(|axis| Vec::from_iter(degrees[axis].iter().map(|&d| split(ground.nodes(axis, d)))));
+    let (colours, width) = (relief.shade(ground), ground.size()[0]);
+    let mix = |a: [f32; 3], b: [f32; 3], share: f32| [0, 1, 2].map(|k| a[k] + (b[k] - a[k]) * share);
+    let mut pixels: Vec<[u8; 3]> = Vec::with_capacity(PIXELS * PIXELS);
+    for (row, up) in rows {
+        let (lower, upper) = colours[row as usize * width..][..2 * width].split_at(width);
+        let line: Vec<_> = lower.iter().zip(upper).map(|(&lower, &upper)| mix(lower, upper, up)).collect();
+        let pixel = |&(column, right): &(i64, f32)| mix(line[column as usize], line[column as usize + 1], right);
+        pixels.extend(columns.iter().map(|column| pixel(column).map(|channel| (channel + 0.5) as u8)));
+    }
+    for (band, mosaic) in bands.iter().enumerate() {
+        let channels = if bands.len() == 1 { 0..3 } else { band..band + 1 };
+        let values = pixels.iter_mut().zip(mosaic.heights(&degrees[0], &degrees[1]));
+        values
+            .filter(|(_, value)| !value.is_nan())
+            .for_each(|(pixel, value)| pixel[channels.clone()].fill((value + 0.5) as u8));
+    }
+    crate::export::relief::png(pixels.as_flattened(), [PIXELS as u32; 2]).map_err(Error::invalid)
+}

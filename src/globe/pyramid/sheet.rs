@@ -1,0 +1,254 @@
+//! The part of one source that some tiles need, averaged down to their level.
+//!
+//! Cells are laid out from the source's own first sample, so a cell has the same value whichever tiles it is read
+//! for. That is what lets neighbours that are made apart agree on their common edge.
+
+use std::ops::Range;
+
+use super::source::{Source, overlap};
+use crate::Result;
+use crate::error::ensure;
+
+/// Cells kept round those that are asked for: one to interpolate from, and one for it to be filled from.
+const RIM: i64 = 3;
+/// More outliers than this in one sheet are not terrain.
+const MAX_OUTLIERS: usize = 4 << 20;
+
+pub(super) struct Sheet<'a> {
+    pub source: &'a Source,
+    /// Samples on a side of a cell.
+    pub factor: i64,
+    /// Whole turns, in degrees, that bring the source's longitudes to the tiles'.
+    shift: f64,
+    /// The columns and rows of cells that are held.
+    window: [Range<i64>; 2],
+    cells: Vec<f32>,
+    /// Samples that the cells stand for badly: longitude, latitude and height.
+    pub outliers: Vec<([f64; 2], f32)>,
+}
+
+impl<'a> Sheet<'a> {
+    /// A sheet for each time that a source meets some bounds.
+    pub fn read(source: &'a Source, level: u8, bounds: [f64; 4]) -> Result<Vec<Self>> {
+        let factor = 1 << source.depth.saturating_sub(level);
+        let is_regional = source.axes.is_some_and(|axes| axes.turn.is_none());
+        let mut sheets = Vec::new();
+        for &shift in if is_regional { &[0.0, -360.0, 360.0][..] } else { &[0.0] } {
+            let mut sheet = Self { source, factor, shift, window: [0..0, 0..0], cells: vec![], outliers: vec![] };
+            let wanted = sheet.window_of(bounds, RIM);
+            sheet.window = [0, 1].map(|axis| overlap(&wanted[axis], &sheet.extent(axis)));
+            if !sheet.window.iter().any(Range::is_empty) {
+                sheet.average()?;
+                sheets.push(sheet);
+            }
+        }
+        Ok(sheets)
+    }
+
+    /// The cells along an axis that have data, and two more at each end.
+    pub fn extent(&self, axis: usize) -> Range<i64> {
+        let samples = self.source.extent(axis);
+        samples.start.div_euclid(self.factor) - 2..(samples.end - 1).div_euclid(self.factor) + 3
+    }
+
+    /// On a longitude-latitude grid, the column or row of cells at some degrees.
+    pub fn cells_at(&self, axis: usize, degrees: f64) -> Option<f64> {
+        Some(self.in_cells(self.source.axes?.samples(axis, degrees - [self.shift, 0.0][axis])))
+    }
+
+    /// The inverse of [`Sheet::cells_at`].
+    pub fn degrees_at(&self, axis: usize, cell: i64) -> Option<f64> {
+        let samples = (cell * self.factor) as f64 + (self.factor - 1) as f64 / 2.0;
+        Some(self.source.axes?.degrees(axis, samples) + [self.shift, 0.0][axis])
+    }
+
+    fn in_cells(&self, samples: f64) -> f64 {
+        (samples - (self.factor - 1) as f64 / 2.0) / self.factor as f64
+    }
+
+    /// The column and row of cells at a longitude and latitude.
+    pub fn place(&self, [longitude, latitude]: [f64; 2]) -> [f64; 2] {
+        if let Some(place) = self.cells_at(0, longitude).zip(self.cells_at(1, latitude)) {
+            return place.into();
+        }
+        let place = self.source.grid().georef.from_lon_lat([longitude, latitude.clamp(-90.0, 90.0)]);
+        place.unwrap_or([f64::NAN; 2]).map(|samples| self.in_cells(samples))
+    }
+
+    /// Points round the part of some bounds that the source may reach, in cells.
+    pub fn outline(&self, [west, south, east, north]: [f64; 4]) -> Vec<[f64; 2]> {
+        if self.source.axes.is_some() {
+            return vec![self.place([west, south]), self.place([east, north])];
+        }
+        // Far from its map a projection means nothing, or is infinite.
+        let (margin, reach) = (2.0 * (RIM * self.factor) as f64 * self.source.spacing, self.source.bounds);
+        let (south, north) = (south.max(reach[1] - margin), north.min(reach[3] + margin));
+        let steps = if south <= north { 8 + (east - west) as u32 } else { return Vec::new() };
+        let along = (0..=steps).map(|step| f64::from(step) / f64::from(steps));
+        let at = |[u, v]: [f64; 2]| self.place([west + u * (east - west), south + v * (north - south)]);
+        along.flat_map(|t| [[t, 0.0], [t, 1.0], [0.0, t], [1.0, t]]).map(at).collect()
+    }
+
+    /// The cells within some bounds, and `rim` more on each side.
+    fn window_of(&self, bounds: [f64; 4], rim: i64) -> [Range<i64>; 2] {
+        let outline = self.outline(bounds);
+        [0, 1].map(|axis| {
+            let along = outline.iter().map(|place| place[axis].clamp(-1e12, 1e12));
+            let (least, most) = (along.clone().fold(1e12, f64::min), along.fold(-1e12, f64::max));
+            least.ceil() as i64 - rim..most.floor() as i64 + 1 + rim
+        })
+    }
+
+    /// The cells that are held within some bounds, and next to them.
+    pub fn cells_within(&self, bounds: [f64; 4]) -> [Range<i64>; 2] {
+        let wanted = self.window_of(bounds, 1);
+        [0, 1].map(|axis| overlap(&wanted[axis], &self.window[axis]))
+    }
+
+    fn columns(&self) -> usize {
+        (self.window[0].end - self.window[0].start) as usize
+    }
+
+    fn samples(&self, axis: usize) -> Range<i64> {
+        overlap(
+            &(self.window[axis].start * self.factor..self.window[axis].end * self.factor),
+            &self.source.extent(axis),
+        )
+    }
+
+    /// NaN where there is no data.
+    #[inline]
+    pub fn cell(&self, column: i64, row: i64) -> f32 {
+        let [columns, rows] = &self.window;
+        if !(columns.contains(&column) && rows.contains(&row)) {
+            return f32::NAN;
+        }
+        self.cells[(row - rows.start) as usize * self.columns() + (column - columns.start) as usize]
+    }
+
+    /// The height between cells, given as a whole number and a fraction along each axis. It is NaN if the nearest cell
+    /// has no data, and otherwise bilinear among those that have.
+    #[inline]
+    pub fn height(&self, (column, right): (i64, f32), (row, down): (i64, f32)) -> f32 {
+        let corners = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| self.cell(column + x, row + y));
+        let weights = [(1.0 - right) * (1.0 - down), right * (1.0 - down), (1.0 - right) * down, right * down];
+        let height = (0..4).map(|k| corners[k] * weights[k]).sum::<f32>();
+        if !height.is_nan() || corners[usize::from(right > 0.5) + 2 * usize::from(down > 0.5)].is_nan() {
+            return height;
+        }
+        let valid = (0..4).filter(|&k| !corners[k].is_nan());
+        valid.clone().map(|k| corners[k] * weights[k]).sum::<f32>() / valid.map(|k| weights[k]).sum::<f32>()
+    }
+
+    pub fn rescale(&mut self, scale: impl Fn(f32) -> f32) {
+        self.cells.iter_mut().for_each(|cell| *cell = scale(*cell));
+    }
+
+    fn average(&mut self) -> Result<()> {
+        let (factor, width, samples) = (self.factor, self.columns(), [self.samples(0), self.samples(1)]);
+        let mut cells = vec![f32::NAN; width * (self.window[1].end - self.window[1].start) as usize];
+        let length = (samples[0].end - samples[0].start).max(0) as usize;
+        let (mut sums, mut counts) = (vec![0f32; length], vec![0f32; length]);
+        let first = (samples[0].start.div_euclid(factor) - self.window[0].start) as usize;
+        if length > 0 {
+            self.source.rows(samples[0].clone(), samples[1].clone(), |row, heights| {
+                let line = &mut cells[(row.div_euclid(factor) - self.window[1].start) as usize * width..][first..width];
+                if factor == 1 {
+                    return line[..length].copy_from_slice(heights);
+                }
+                for ((sum, count), &height) in sums.iter_mut().zip(&mut counts).zip(heights) {
+                    *sum += if height.is_nan() { 0.0 } else { height };
+                    *count += if height.is_nan() { 0.0 } else { 1.0 };
+                }
+                if row.rem_euclid(factor) == factor - 1 || row + 1 == samples[1].end {
+                    let blocks = sums.chunks(factor as usize).zip(counts.chunks(factor as usize));
+                    for (cell, (sums, counts)) in line.iter_mut().zip(blocks) {
+                        *cell = sums.iter().sum::<f32>() / counts.iter().sum::<f32>();
+                    }
+                    sums.fill(0.0);
+                    counts.fill(0.0);
+                }
+            })?;
+        }
+        self.cells = cells;
+        if factor > 1 {
+            self.grow();
+        }
+        Ok(())
+    }
+
+    /// Spreads the data by one cell, so that the step down to whatever is outside comes after its last sample.
+    fn grow(&mut self) {
+        let width = self.columns();
+        let gaps = self.cells.iter().enumerate().filter(|(_, cell)| cell.is_nan());
+        let fills = gaps.filter_map(|(index, _)| {
+            let (column, row) =
+                (self.window[0].start + (index % width) as i64, self.window[1].start + (index / width) as i64);
+            let round = (0..9).map(|k| self.cell(column + k % 3 - 1, row + k / 3 - 1)).filter(|cell| !cell.is_nan());
+            let (sum, count) = round.fold((0.0, 0.0), |(sum, count), cell| (sum + cell, count + 1.0));
+            (count > 0.0).then_some((index, sum / count))
+        });
+        fills.collect::<Vec<_>>().into_iter().for_each(|(index, height)| self.cells[index] = height);
+    }
+
+    /// Reads the samples again, and keeps those that are further than `limit` from the surface through the cells.
+    pub fn find_outliers(&mut self, limit: f32) -> Result<()> {
+        let (columns, mut outliers) = (self.samples(0), Vec::new());
+        if self.factor == 1 || columns.is_empty() {
+            return Ok(());
+        }
+        let across: Vec<_> = columns.clone().map(|column| split(self.in_cells(column as f64))).collect();
+        let line = |row: i64| -> Vec<f32> {
+            let at = |&(column, right): &(i64, f32)| {
+                self.cell(column, row) * (1.0 - right) + self.cell(column + 1, row) * right
+            };
+            across.iter().map(at).collect()
+        };
+        let (mut above, mut upper, mut lower) = (i64::MIN, Vec::new(), Vec::new());
+        let rows = overlap(&self.samples(1), &(0..self.source.grid().rows as i64));
+        self.source.rows(columns.clone(), rows, |row, heights| {
+            let (cell, down) = split(self.in_cells(row as f64));
+            if cell != above {
+                upper = if cell == above + 1 { std::mem::take(&mut lower) } else { line(cell) };
+                (above, lower) = (cell, line(cell + 1));
+            }
+            let are_out = heights.iter().zip(&upper).zip(&lower);
+            let are_out = are_out.map(|((height, a), b)| (height - a - (b - a) * down).abs() > limit);
+            if are_out.clone().fold(false, |any, is_out| any | is_out) && outliers.len() <= MAX_OUTLIERS {
+                let found = are_out.zip(columns.clone().zip(heights)).filter(|(is_out, _)| *is_out);
+                outliers
+                    .extend(found.filter_map(|(_, (column, &height))| Some((self.lon_lat([column, row])?, height))));
+            }
+        })?;
+        let path = self.source.file.path().display();
+        ensure!(outliers.len() <= MAX_OUTLIERS, "{path}: it is too rough to be terrain; does it need --no-data?");
+        self.outliers = outliers;
+        Ok(())
+    }
+
+    /// Where a sample is, unless it only stands in for one that the file lacks.
+    pub fn lon_lat(&self, [column, row]: [i64; 2]) -> Option<[f64; 2]> {
+        match self.source.axes {
+            Some(_) => self.sample_degrees(0, column).zip(self.sample_degrees(1, row)).map(Into::into),
+            None => self.source.grid().georef.to_lon_lat([column as f64, row as f64]),
+        }
+    }
+
+    /// On a longitude-latitude grid, one half of [`Sheet::lon_lat`].
+    pub fn sample_degrees(&self, axis: usize, index: i64) -> Option<f64> {
+        let (axes, grid) = (self.source.axes?, self.source.grid());
+        if axis == 1 {
+            return (0..grid.rows as i64).contains(&index).then(|| axes.degrees(1, index as f64));
+        }
+        // Labels round their scales, so a turn of columns is not quite 360°.
+        let column = self.source.wrap(index);
+        let turns = ((index - column) as f64 * axes.step[0] / 360.0).round();
+        (0..grid.columns as i64).contains(&column).then(|| axes.degrees(0, column as f64) + 360.0 * turns + self.shift)
+    }
+}
+
+/// A place along an axis, as the cell before it and the fraction of the way to the next.
+pub(super) fn split(cells: f64) -> (i64, f32) {
+    let before = if cells.abs() < 1e12 { cells.floor() } else { -1e12 };
+    (before as i64, (cells - before) as f32)
+}

@@ -1,0 +1,150 @@
+//! The vertices along a tile's sides. Each side is worked out from nothing but the mosaic along it, so the two tiles
+//! that share it agree without meeting.
+
+use super::mosaic::Mosaic;
+use super::plan::Plan;
+use super::quantized::{STEPS, direction};
+use crate::globe::tile::Tile;
+use crate::lattice::Point;
+
+/// The share of the tolerance that a side uses, so that samples just beside it seldom need vertices of their own.
+const SHARE: f64 = 0.9;
+/// How far a chord along a parallel may cut toward the pole, in tiles.
+const MOST_DRIFT: f64 = 1.0 / 2048.0;
+/// Edges along a pole. They have no length, but spread the imagery evenly round it.
+const POLE_EDGES: i32 = 8;
+/// Normals come from heights this far to each side, in tiles; near a pole, at most the second figure to east and west.
+const BASELINE: [f64; 2] = [1.0 / 96.0, 1.0 / 8.0];
+
+/// The sides of one tile.
+pub(super) struct Sides<'a> {
+    pub plan: &'a Plan,
+    pub tile: Tile,
+    pub mosaic: &'a Mosaic<'a>,
+    /// Round 180° W, for the sides at 180° E as well.
+    pub seam: &'a Mosaic<'a>,
+    /// Heights are multiples of this.
+    pub grain: f64,
+    /// Of the sphere that sag is reckoned on.
+    pub radius: f64,
+}
+
+/// A place on a side, in steps from its start, and the height there.
+type Knot = (f64, f64);
+
+impl Sides<'_> {
+    /// Every vertex once, with its height.
+    pub fn vertices(&self) -> Vec<(Point, f64)> {
+        let (own, mut vertices) = (self.plan.tiles[&self.tile].tolerance, Vec::new());
+        for (side, neighbour) in self.tile.neighbours().into_iter().enumerate() {
+            let tolerance = self.plan.tiles.get(&neighbour).map_or(own, |entry| own.min(entry.tolerance));
+            let (axis, across) = (1 - side % 2, if side < 2 { 0 } else { STEPS });
+            let point = |along: i32| if axis == 0 { [along, across] } else { [across, along] };
+            let kept = if neighbour == self.tile {
+                let height = self.rounded(self.plan.poles[side / 2]);
+                (0..=POLE_EDGES).map(|k| (k * STEPS / POLE_EDGES, height)).collect()
+            } else {
+                self.simplify(&self.profile(axis, across), axis, across, tolerance)
+            };
+            // The meridians have the corners.
+            let kept = &kept[1 - axis..kept.len() - (1 - axis)];
+            vertices.extend(kept.iter().map(|&(along, height)| (point(along), height)));
+        }
+        vertices
+    }
+
+    /// The surface's normal at a point on a side.
+    pub fn normal(&self, point: Point) -> [f64; 3] {
+        let (mosaic, [longitude, latitude]) = self.locate(point.map(f64::from));
+        let up = direction([longitude, latitude]);
+        if latitude.abs() == 90.0 {
+            return [0.0, 0.0, latitude.signum()];
+        }
+        let [reach, most] = BASELINE.map(|tiles| tiles * self.tile.width());
+        let shrink = latitude.to_radians().cos();
+        let slope = |[x, y]: [f64; 2]| {
+            let rise = mosaic.height([longitude + x, latitude + y]) - mosaic.height([longitude - x, latitude - y]);
+            rise / (2.0 * self.radius * (x * shrink + y).to_radians())
+        };
+        let slopes = [slope([most.min(reach / shrink), 0.0]), slope([0.0, reach])];
+        let [east, north] = [[longitude + 90.0, 0.0], [longitude, latitude + 90.0]].map(direction);
+        [0, 1, 2].map(|k| up[k] - slopes[0] * east[k] - slopes[1] * north[k])
+    }
+
+    /// The longitude and latitude of a place in steps, and the mosaic that speaks for it.
+    fn locate(&self, place: [f64; 2]) -> (&Mosaic<'_>, [f64; 2]) {
+        let bounds = self.tile.bounds();
+        let [east, north] = [0, 1].map(|axis| bounds[axis] + place[axis] / f64::from(STEPS) * self.tile.width());
+        if east == 180.0 { (self.seam, [-180.0, north]) } else { (self.mosaic, [east, north]) }
+    }
+
+    fn rounded(&self, height: f64) -> f64 {
+        (height / self.grain).round() * self.grain
+    }
+
+    /// The heights along a side: wherever a source's rows or columns cross it, and at even steps besides.
+    fn profile(&self, axis: usize, across: i32) -> Vec<Knot> {
+        let place = |along: f64| if axis == 0 { [along, across.into()] } else { [across.into(), along] };
+        let ((mosaic, start), steps, width) = (self.locate(place(0.0)), f64::from(STEPS), self.tile.width());
+        let is_resampled = self.plan.sources.iter().any(|source| source.axes.is_none());
+        let even = if is_resampled { 256 } else { 32 };
+        let mut places: Vec<f64> = (0..=even).map(|k| f64::from(k) * steps / f64::from(even)).collect();
+        for sheet in &mosaic.sheets {
+            let Some(line) = sheet.cells_at(1 - axis, start[1 - axis]) else { continue };
+            let [a, b] = [0.0, width].map(|offset| sheet.cells_at(axis, start[axis] + offset).unwrap_or_default());
+            let crossings = (a.min(b).ceil() as i64..=a.max(b) as i64).filter(|cell| sheet.extent(axis).contains(cell));
+            let crossings =
+                crossings.filter_map(|cell| Some((sheet.degrees_at(axis, cell)? - start[axis]) / width * steps));
+            if sheet.extent(1 - axis).contains(&(line.round() as i64)) {
+                places.extend(crossings.filter(|along| (0.5..steps - 0.5).contains(along)));
+            }
+        }
+        places.sort_by(f64::total_cmp);
+        places.dedup_by(|later, earlier| *later - *earlier < 1e-3);
+        let height = |along: f64| match self.locate(place(along)) {
+            (_, [_, north]) if north.abs() == 90.0 => self.plan.poles[usize::from(north > 0.0)],
+            (mosaic, place) => mosaic.height(place),
+        };
+        places.into_iter().map(|along| (along, height(along))).collect()
+    }
+
+    /// The knots to keep, on whole steps, so that lines and chords between them stay near the profile.
+    fn simplify(&self, knots: &[Knot], axis: usize, across: i32, tolerance: f64) -> Vec<(i32, f64)> {
+        // A tile whose heights span too much for the grain rounds them again.
+        let coarsest = f64::from(self.plan.range[1].max(0.0) - self.plan.range[0].min(0.0)) / f64::from(STEPS);
+        let tolerance = SHARE * tolerance - if coarsest > self.grain / 2.0 { coarsest / 2.0 } else { 0.0 };
+        let latitude = if axis == 0 { self.locate([0.0, across.into()]).1[1].to_radians() } else { 0.0 };
+        let (radians, last) = (self.tile.width().to_radians() / f64::from(STEPS), knots.len() - 1);
+        let bend = self.radius * (radians * latitude.cos()).powi(2) / 2.0;
+        let longest = (16.0 * MOST_DRIFT * f64::from(STEPS) / (radians * (2.0 * latitude).sin().abs())).sqrt();
+
+        // A vertex misses its knot by up to half a step, so it goes on the line that will pass over the knot.
+        let vertex = |k: usize| {
+            let ((along, height), whole) = (knots[k], knots[k].0.round());
+            let beyond = knots[if whole < along { k + 1 } else { k.max(1) - 1 }];
+            let rise = if whole == along { 0.0 } else { (beyond.1 - height) * (whole - along) / (beyond.0 - along) };
+            (whole, self.rounded(height + rise))
+        };
+        let holds = |from: usize, to: usize| {
+            let ((start, low), (end, high)) = (vertex(from), vertex(to));
+            let is_near = |&(along, height): &Knot| {
+                let error = height - low - (high - low) * (along - start) / (end - start);
+                let sag = bend * (along - start) * (end - along);
+                !(start..=end).contains(&along) || error.abs().max((error + sag).abs()) <= tolerance
+            };
+            end - start <= longest && knots[from..=to].iter().all(is_near)
+        };
+        let mut kept = vec![0];
+        while let Some(&from) = kept.last().filter(|&&from| from < last) {
+            let next = (from + 1..last).find(|&k| knots[k].0.round() > knots[from].0.round()).unwrap_or(last);
+            let (mut furthest, mut to) = (next, next);
+            // A longer edge may hold where a shorter one does not.
+            while to < last && to - furthest < 8 + (furthest - from) / 2 {
+                to = last.min(to + 1 + (to - from) / 16);
+                furthest = if holds(from, to) { to } else { furthest };
+            }
+            kept.push(furthest);
+        }
+        kept.into_iter().map(vertex).map(|(along, height)| (along as i32, height)).collect()
+    }
+}
