@@ -12,7 +12,8 @@ import path from "node:path";
 import { after, test } from "node:test";
 
 import { validateBytes } from "gltf-validator";
-import { chromium } from "playwright-core";
+
+import { launch } from "./browser.js";
 
 const [program, pictures] = process.argv.slice(2);
 assert(program, "usage: node checks/output.js LUNATIN [FOLDER]");
@@ -29,12 +30,7 @@ function compress(name, ...flags) {
 
 const fromDataUrl = (url) => Buffer.from(url.split(",")[1], "base64");
 
-const onPath = process.env.PATH.split(path.delimiter).flatMap((directory) =>
-  ["chromium", "chromium-browser", "google-chrome"].map((name) => path.join(directory, name)),
-);
-const executablePath = process.env.CHROMIUM ?? onPath.find((file) => fs.existsSync(file));
-assert(executablePath, "Chromium is not on PATH; set CHROMIUM");
-const browser = await chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
+const browser = await launch();
 after(async () => {
   await browser.close();
   fs.rmSync(folder, { recursive: true });

@@ -111,7 +111,9 @@ def winning_samples(dems, radius):
             for crs, place, valid in finer:
                 turns = [transform(degrees, crs, lon, lat)] if crs.is_projected else [(lon, lat), (lon + 360, lat)]
                 for x, y in turns:
-                    column, row = np.floor(np.clip(np.nan_to_num(~place * (np.array(x), np.array(y))), -1, 1e9)).astype(int)
+                    column, row = np.floor(np.clip(np.nan_to_num(~place * (np.array(x), np.array(y))), -1, 1e9)).astype(
+                        int
+                    )
                     inside = (column >= 0) & (row >= 0) & (column < valid.shape[1]) & (row < valid.shape[0])
                     wins[inside] &= ~valid[row[inside], column[inside]]
             finer.append((dem.crs, dem.transform, np.isfinite(grid)))

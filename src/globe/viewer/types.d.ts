@@ -1,0 +1,2 @@
+// CesiumJS is a classic script, which main.js loads.
+declare const Cesium: typeof import("cesium");
