@@ -173,4 +173,4 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     PROGRAM = Path(sys.argv.pop(1)).resolve()
-    unittest.main()
+    unittest.main(warnings="ignore")
