@@ -28,6 +28,8 @@ pub(super) enum Measure {
     Memory,
     /// The stages of Kim and Park's method against the truth.
     Peaks,
+    /// The light through a day against the grid's.
+    Shadows,
 }
 
 impl Built {
@@ -52,6 +54,7 @@ impl Session<'_> {
         sizes_and_errors(dem, method, built, row)?;
         for measure in &trial.measures {
             match (measure, method) {
+                (Measure::Shadows, _) => self.measure_shadows(dem, built, row)?,
                 (Measure::Slope, _) => _ = row.set("slope_error", slope_error(dem, &*built.raster()?)),
                 (Measure::Query, Method::Grid) => {
                     // Only the grid's time is wanted, so any mesh will do.

@@ -18,7 +18,9 @@
 
 mod clock;
 mod columns;
+mod craters;
 pub mod datasets;
+mod daylight;
 mod figure;
 mod measure;
 mod memory;
@@ -81,6 +83,7 @@ struct Session<'a> {
     draft: &'a Path,
     peers: Option<Peers>,
     record: Record,
+    shade: daylight::Shade,
 }
 
 impl Lab {
@@ -136,8 +139,10 @@ impl Lab {
         let draft =
             std::fs::create_dir_all(results).and_then(|()| tempfile::TempDir::with_prefix_in(".lunatin", results));
         let draft = draft.map_err(|cause| Error::io(results, cause))?;
-        let (mut session, mut rows) =
-            (Session { lab: self, experiment, draft: draft.path(), peers, record }, Vec::new());
+        let (mut session, mut rows) = (
+            Session { lab: self, experiment, draft: draft.path(), peers, record, shade: Default::default() },
+            Vec::new(),
+        );
         for subject in subjects {
             let (dem, credit) = subject.open(&self.store)?;
             session.record.add_dataset(&subject.name, &dem, credit);
@@ -173,6 +178,9 @@ impl Session<'_> {
         let mut work = || {
             let built = self.build(&dem, trial, &mut row)?;
             self.measure(&dem, trial, &built, &mut row)?;
+            if !subject.craters.is_empty() && trial.wants(measure::Measure::Peaks) {
+                subject.craters.measure(&*built.mesh()?, &mut row)?;
+            }
             self.draw_pictures(subject, &dem, trial, &built, &mut row)
         };
         match trial.settings.threads {

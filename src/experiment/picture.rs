@@ -21,6 +21,7 @@ pub(super) enum Picture {
     Tree,
     Mesh,
     Error,
+    Light,
 }
 
 /// How `render` and `wireframe` are seen.
@@ -61,7 +62,8 @@ impl Session<'_> {
     ) -> Result<()> {
         for &picture in &trial.pictures {
             let kind = format!("{picture:?}").to_lowercase();
-            let extension = if matches!(picture, Picture::Render | Picture::Wireframe) { "png" } else { "svg" };
+            let extension =
+                if matches!(picture, Picture::Render | Picture::Wireframe | Picture::Light) { "png" } else { "svg" };
             let stem = format!("{}-{}-{kind}", slug(&subject.name), slug(&trial.label));
             let names =
                 (1..).map(|k| if k == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{k}.{extension}") });
@@ -87,6 +89,7 @@ impl Session<'_> {
                         _ => plot::contours(dem, &contours, &trial.settings.fit(dem, &contours, &tree)),
                     }
                 }
+                Picture::Light => self.light_map(row)?,
                 Picture::Mesh => plot::mesh(&*built.mesh()?)?,
                 Picture::Error => plot::error_map(dem, &*built.mesh()?)?,
             };

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::clock::Clock;
 use super::columns;
 use super::datasets::read_toml;
+use super::daylight::DayPlan;
 use super::figure::FigurePlan;
 use super::picture::ViewPlan;
 use super::ratio::RatioPlan;
@@ -27,6 +28,7 @@ pub struct Experiment {
     pub(super) trials: Vec<Trial>,
     pub(super) clock: Clock,
     pub(super) view: ViewPlan,
+    pub(super) day: DayPlan,
     /// Of the summary's table.
     pub(super) columns: Vec<String>,
     pub(super) ratios: Vec<RatioPlan>,
@@ -44,6 +46,8 @@ struct File {
     patience: Option<f64>,
     #[serde(default)]
     view: ViewPlan,
+    #[serde(default)]
+    day: DayPlan,
     columns: Option<Vec<String>>,
     run: Vec<Sweep>,
     #[serde(default)]
@@ -111,6 +115,7 @@ impl Experiment {
             trials,
             clock: Clock::new(file.repeats, file.patience)?,
             view: file.view,
+            day: file.day,
             columns: file.columns.unwrap_or(usual_columns.map(Into::into).into()),
             ratios: file.ratio,
             figures: file.figure.unwrap_or_else(FigurePlan::usual),
@@ -124,6 +129,7 @@ impl Experiment {
         ensure_distinct("datasets", self.subjects.iter().map(|subject| &subject.name))?;
         ensure_distinct("figures", self.figures.iter().map(|figure| &figure.name))?;
         let of_trials = self.trials.iter().flat_map(|trial| &trial.datasets.0);
+        let of_trials = of_trials.chain(self.ratios.iter().flat_map(|ratio| &ratio.datasets.0));
         for name in of_trials.chain(self.figures.iter().flat_map(|figure| &figure.datasets.0)) {
             ensure!(self.subjects.iter().any(|subject| subject.name == *name), "{name:?} is not among the datasets");
         }
@@ -135,6 +141,7 @@ impl Experiment {
         let of_figures = self.figures.iter().flat_map(FigurePlan::columns);
         self.columns.iter().chain(of_ratios).chain(of_figures).try_for_each(|column| columns::check(column))?;
         self.figures.iter().try_for_each(FigurePlan::check)?;
+        self.day.times(crate::sky::World::Moon)?;
         self.view.view().check()
     }
 
@@ -148,6 +155,7 @@ impl Experiment {
         let subject = |name: &String| Subject::new(name.as_str().into(), Path::new(""));
         self.subjects = datasets.iter().map(subject).collect::<Result<_>>()?;
         self.trials.iter_mut().for_each(|trial| trial.datasets.0.clear());
+        self.ratios.iter_mut().for_each(|ratio| ratio.datasets.0.clear());
         self.figures.iter_mut().for_each(|figure| figure.datasets.0.clear());
         self.check().map(|()| self)
     }

@@ -15,6 +15,8 @@ pub(super) struct RatioPlan {
     pub to: OneOrMore<String>,
     #[serde(default = "at_equal_bounds")]
     pub at: OneOrMore<String>,
+    #[serde(default)]
+    pub datasets: OneOrMore<String>,
 }
 
 fn at_equal_bounds() -> OneOrMore<String> {
@@ -49,7 +51,8 @@ impl RatioPlan {
             case.set("rival_value", least).set("value", own).set("ratio", least / own);
             Some(case)
         };
-        rows.iter().filter(|row| row.text("label") == to).filter_map(case).collect()
+        let is_case = |row: &&Row| row.text("label") == to && self.datasets.admits(&row.text("dataset"));
+        rows.iter().filter(is_case).filter_map(case).collect()
     }
 }
 

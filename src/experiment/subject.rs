@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::craters::CraterField;
 use super::datasets::{Source, Store};
 use crate::dem::{DemFile, Grid, Options, Part, Window};
 use crate::error::ensure;
@@ -16,6 +17,8 @@ use crate::{Dem, Error, Result};
 pub(super) struct Subject {
     /// A name in the catalogue, or a path if it has a dot or a slash.
     from: String,
+    /// A synthetic DEM, in place of `from`.
+    pub craters: CraterField,
     pub name: String,
     pub optional: bool,
     /// Of pictures.
@@ -39,6 +42,10 @@ impl Subject {
                 Self::deserialize(table).map_err(|cause| Error::Invalid(format!("a dataset: {}", cause.message())))?
             }
         };
+        if !subject.craters.is_empty() {
+            ensure!(subject.from.is_empty() && !subject.name.is_empty(), "`craters` takes a `name` and no `from`");
+            return subject.craters.check().map(|()| subject);
+        }
         ensure!(!subject.from.is_empty(), "a dataset needs `from`: a name in the catalogue, or a path");
         ensure!(subject.window.is_none() || subject.bounds.is_none(), "a dataset takes `window` or `bounds`, not both");
         subject.path = subject.from.contains(['.', '/', '\\']).then(|| folder.join(&subject.from));
@@ -50,6 +57,9 @@ impl Subject {
 
     /// How to get it, if it is not at hand.
     pub fn lack(&self, store: &Store) -> Result<Option<String>> {
+        if !self.craters.is_empty() {
+            return Ok(None);
+        }
         if let Some(path) = &self.path {
             return Ok((!path.is_file()).then(|| format!("there is no file {}", path.display())));
         }
@@ -60,6 +70,9 @@ impl Subject {
 
     /// The DEM, and its credit or its file's name.
     pub fn open(&self, store: &Store) -> Result<(Dem, String)> {
+        if !self.craters.is_empty() {
+            return Ok((self.craters.to_dem()?, "Synthetic: the craters of `lunatin impact` on a level plain".into()));
+        }
         let Self { band, no_data, height_scale, height_offset, .. } = *self;
         let window =
             self.window.map(|[column, row, columns, rows]| Part::Window(Window { column, row, columns, rows }));

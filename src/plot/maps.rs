@@ -17,12 +17,12 @@ use crate::export::relief::{RELIEF, ramp};
 use crate::{Dem, Result, Tin};
 
 /// Blue where the mesh is too low and red where it is too high, equally dark at equal errors.
-const DIVERGING: [Colour; 7] =
+pub(super) const DIVERGING: [Colour; 7] =
     [[16, 60, 125], [58, 128, 190], [164, 202, 226], [247, 247, 245], [246, 186, 150], [208, 92, 66], [120, 14, 34]];
 /// [`RELIEF`], light enough for dark lines to show on all of it.
 const PALE_RELIEF: [Colour; 5] = [[132, 164, 220], [160, 204, 222], [204, 226, 204], [246, 232, 184], [255, 246, 228]];
 /// No-data on the error map, where white means no error.
-const GREY: Colour = [170; 3];
+pub(super) const GREY: Colour = [170; 3];
 const YELLOW: Colour = [255, 221, 51];
 /// More peaks and pits than this are dots, since triangles would hide the map.
 const MOST_POINTERS: usize = 2500;
@@ -155,6 +155,6 @@ fn mesh_subject(tin: &Tin) -> String {
     format!("mesh of {} vertices and {} triangles", count(tin.vertices().len()), count(tin.triangles().len()))
 }
 
-fn no_data(present: bool, colour: Colour) -> Option<(Symbol, String)> {
+pub(super) fn no_data(present: bool, colour: Colour) -> Option<(Symbol, String)> {
     present.then(|| (Symbol::Swatch(colour), "No data".into()))
 }

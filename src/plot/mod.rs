@@ -16,6 +16,8 @@ pub mod chart;
 mod figure;
 mod key;
 mod labels;
+#[cfg(feature = "experiment")]
+pub(crate) mod light;
 mod lines;
 mod maps;
 mod shade;

@@ -3,6 +3,7 @@
 mod commands;
 mod craters;
 mod ephemeris;
+mod experiments;
 mod pictures;
 mod shadows;
 
