@@ -31,7 +31,7 @@ const PROBABILITIES: [u16; 2 * MAX_ODDS as usize + 1] = {
 const RATES: [u16; 1024] = {
     let (mut table, mut k) = ([0; 1024], 0);
     while k < 1024 {
-        (table[k], k) = ((40_000 / (k + 4)) as u16, k + 1);
+        (table[k], k) = ((80_000 / (k + 8)) as u16, k + 1);
     }
     table
 };

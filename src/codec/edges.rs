@@ -31,7 +31,7 @@ struct Front<'a, C> {
     delaunay: &'a mut Delaunay,
     /// Twice the logarithm of the lattice's subdivision, in quarters.
     unit: i32,
-    cuts: Model<4, 256>,
+    cuts: Model<2, 128>,
     paths: Model<3, 64>,
 }
 
@@ -85,27 +85,21 @@ impl<C: Coder> Front<'_, C> {
     fn settle(&mut self, mut gate: u32, truth: Option<&Apexes>) -> Result<u32> {
         let (a, b) = (self.delaunay.mesh.from(gate), self.delaunay.mesh.to(gate));
         let wanted = truth.and_then(|truth| truth.get(a, b)).map(|apex| self.delaunay.mesh.point(apex));
-        // A true edge from one end settles the side at that end, and so the corner; only the other can still be cut.
-        for (turn, pivot) in [a, b].into_iter().enumerate() {
-            let mesh = &self.delaunay.mesh;
+        let mut asked = 0;
+        while asked < 2 {
+            let (mesh, turn, pivot) = (&self.delaunay.mesh, asked, [a, b][asked]);
+            asked += 1;
             let facing = if turn == 0 { next(gate) } else { previous(gate) };
             let Some(quad) = mesh.quad(facing) else { continue };
             let [right, left, from, beyond] = quad.map(|vertex| mesh.point(vertex));
             let is_cut = wanted.is_some_and(|to| orient(from, right, to) > 0 && orient(from, left, to) < 0);
             let is_convex = orient(from, right, beyond) > 0 && orient(from, left, beyond) < 0;
             let (near, far) = (sharpness(from, right, left), sharpness(beyond, left, right));
-            let (length, other) = (distance_squared(right, left), distance_squared(from, beyond));
-            let (length, other) = (quarter_log(length as u64), quarter_log(other as u64));
+            let length = quarter_log(distance_squared(right, left) as u64);
             let is_hemmed = mesh.edge(if turn == 0 { previous(gate) } else { next(gate) }).mark != Mark::Free;
             let state = usize::from(is_convex) * 4 + turn * 2 + usize::from(is_hemmed);
-            let (inner, outer) = (sharpness(right, beyond, from), sharpness(left, from, beyond));
-            let features = [
-                (near + far) * 2 + usize::from(is_convex),
-                bin((length - self.unit) / 4, 16) * 8 + state,
-                bin((other - length + 8) / 2, 16) * 2 + usize::from(is_convex),
-                inner.min(outer) * 16 + near,
-            ];
-            let prior = 200 - 16 * (near + far) as i32 - if is_convex { 0 } else { 128 };
+            let features = [(near + far) * 2 + usize::from(is_convex), bin((length - self.unit) / 4, 16) * 8 + state];
+            let prior = 360 - 32 * (near + far) as i32 - if is_convex { 0 } else { 192 };
             if self.cuts.code(self.coder, prior, features, is_cut) {
                 let end = self.trace(facing, wanted)?;
                 if end == quad[3] {
@@ -113,8 +107,8 @@ impl<C: Coder> Front<'_, C> {
                 } else {
                     self.delaunay.constrain(pivot, end, Mark::Locked)?;
                 }
-                gate = self.delaunay.edge_between(a, b).ok_or(Conflict::Leak)?;
-                return self.settle(gate, truth);
+                self.delaunay.spend(1)?;
+                (gate, asked) = (self.delaunay.edge_between(a, b).ok_or(Conflict::Leak)?, 0);
             }
         }
         Ok(gate)

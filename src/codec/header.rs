@@ -105,7 +105,7 @@ impl Header {
 }
 
 /// LEB128: seven bits a byte, the lowest first.
-fn put(out: &mut Vec<u8>, mut value: u64) {
+pub(super) fn put(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;
@@ -113,7 +113,7 @@ fn put(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
-fn take(bytes: &mut &[u8], most: u64) -> Result<u64> {
+pub(super) fn take(bytes: &mut &[u8], most: u64) -> Result<u64> {
     let length = bytes.iter().take(10).position(|&byte| byte < 0x80);
     let (number, rest) = bytes.split_at(length.ok_or_else(|| Error::invalid("the header ends too soon"))? + 1);
     *bytes = rest;

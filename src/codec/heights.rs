@@ -2,16 +2,19 @@
 //! prediction's error.
 
 use super::coder::{Coder, Model, Numbers, bin, quarter_log};
-use super::plane::{FRACTION, Neighbour, fit};
+use super::plane::{DEPARTURES, FRACTION, Neighbour, fit};
 use crate::Result;
 use crate::buckets::Buckets;
 use crate::error::ensure;
-use crate::lattice::Point;
+use crate::lattice::{Point, between};
 
 /// Heights are within this many steps of zero.
 pub(super) const MAX_STEPS: i64 = 1 << 40;
-/// Bounds the work at a vertex of very high degree.
-const MAX_NEIGHBOURS: usize = 16;
+/// A vertex with more edges counts as having none, which bounds the work.
+const MAX_DEGREE: usize = 20;
+const MAX_GATHERED: usize = (MAX_DEGREE + 1) * (MAX_DEGREE + 1);
+/// Larger errors teach no more.
+const MAX_ERROR: i64 = 1 << 30;
 /// After this many ones, an error goes on as a plain number.
 const MAX_UNARY: usize = 20;
 
@@ -30,25 +33,35 @@ struct Known {
     /// What its prediction missed by, likewise.
     error: i32,
     point: Point,
-    /// One more than the last vertex that it was gathered for; zero while its height is unknown.
+    /// The last vertex that it was gathered for.
     stamp: u32,
 }
 
 pub(super) struct Heights {
     vertices: Vec<Known>,
+    /// The far ends of the edges that leave each vertex.
     neighbours: Buckets<u32>,
     /// Twice the logarithm of the lattice's subdivision, in quarters.
     unit: i32,
     has_raw: bool,
-    /// The weights of the corrections to the plane's prediction, in 65536ths.
-    blend: [i64; 3],
-    /// For each feature, what it adds to the logarithm of the expected error, in 1024ths of a quarter.
-    sizes: [[(i32, i32); 64]; 4],
+    /// How much of each departure from the plane to add to it, in 65536ths.
+    blend: [i64; DEPARTURES],
+    /// For each feature, what it adds to the logarithm of the expected error, in 1024ths of a quarter; and its uses.
+    sizes: [[(i32, usize); 64]; 3],
     flags: Model<1, 2>,
-    unary: Model<3, 512>,
-    low_bits: Model<1, 16>,
+    unary: Model<2, 128>,
+    low_bits: Model<1, 8>,
     overflow: Numbers,
 }
+
+/// 4096 / (2 × uses + 12).
+const SIZE_RATES: [i32; 201] = {
+    let (mut table, mut uses) = ([0; 201], 0);
+    while uses <= 200 {
+        (table[uses], uses) = (4096 / (2 * uses as i32 + 12), uses + 1);
+    }
+    table
+};
 
 impl Heights {
     pub fn new(points: &[Point], triangles: &[[u32; 3]], shift: u32, has_raw: bool) -> Self {
@@ -58,8 +71,8 @@ impl Heights {
             neighbours: Buckets::new(points.len(), edges),
             unit: 8 * shift as i32,
             has_raw,
-            blend: [0; 3],
-            sizes: [[(0, 0); 64]; 4],
+            blend: [0; DEPARTURES],
+            sizes: [[(0, 0); 64]; 3],
             flags: Model::new(),
             unary: Model::new(),
             low_bits: Model::new(),
@@ -69,96 +82,84 @@ impl Heights {
 
     /// Gives a vertex a height that is not coded, in 1 / 2^FRACTION steps.
     pub fn give(&mut self, vertex: usize, height: i64) {
-        self.vertices[vertex] = Known { height, stamp: u32::MAX, ..self.vertices[vertex] };
+        self.vertices[vertex].height = height;
     }
 
-    /// Codes the heights of some vertices, in that order.
-    pub fn code<C: Coder>(
-        mut self,
-        coder: &mut C,
-        order: &[u32],
-        truth: impl Fn(u32) -> Height,
-    ) -> Result<Vec<Height>> {
-        let (mut near, mut last, mut usual) = (Vec::with_capacity(2 * MAX_NEIGHBOURS), 0, 8 << FRACTION);
-        let mut heights = Vec::with_capacity(order.len());
-        for &vertex in order {
-            let direct = self.gather(vertex, last, &mut near);
-            let guess = fit(&near, direct);
-            let corrections = guess.corrections;
-            let correction: i64 = (0..3).map(|k| corrections[k] * self.blend[k]).sum();
-            let expected =
-                (last + guess.height + (correction >> 16)).clamp(-MAX_STEPS << FRACTION, MAX_STEPS << FRACTION);
+    /// Codes the heights of the vertices from `first` on, which `truth` has when encoding.
+    pub fn code<C: Coder>(mut self, coder: &mut C, first: usize, truth: &[Height]) -> Result<Vec<Height>> {
+        let (mut near, mut last, mut usual) = (Vec::new(), 0, 8 << FRACTION);
+        let (mut heights, mut found) = (Vec::with_capacity(self.vertices.len() - first), [0; MAX_GATHERED]);
+        for vertex in first..self.vertices.len() {
+            let (direct, count) = self.gather(vertex as u32, &mut found);
+            let centre = self.vertices[vertex].point;
+            near.clear();
+            near.extend(found[..count].iter().map(|&other| {
+                let Known { point, height, error, .. } = self.vertices[other as usize];
+                Neighbour { offset: between(centre, point), height: height - last, error: error.into(), weight: 0 }
+            }));
+            let guess = fit(&mut near, direct);
+            let departures = guess.departures.map(|departure| departure.clamp(-MAX_ERROR, MAX_ERROR));
+            let correction: i64 =
+                departures.iter().zip(&self.blend).map(|(departure, weight)| departure * weight).sum();
+            let limit = MAX_STEPS << FRACTION;
+            let expected = (last + guess.height + (correction >> 16)).clamp(-limit, limit);
 
             let base = quarter_log((guess.error + usual) as u64 / 2);
-            let features = [
-                bin((quarter_log(guess.error as u64) - base + 32) / 2, 24),
-                bin((quarter_log(guess.spread as u64) - base + 32) / 2, 32),
-                bin((guess.distance - self.unit) / 4, 12) * 4 + bin(direct as i32 - 1, 4),
-                bin((quarter_log(guess.misfit as u64) - base + 32) / 2, 24),
-            ];
-            let size = (base << 10) + (0..4).map(|k| self.sizes[k][features[k]].0).sum::<i32>();
+            let relative = |size: i64| bin((quarter_log(size as u64) - base + 32) / 2, 32);
+            let place = bin((guess.distance - self.unit) / 4, 16) * 4 + direct.min(4).saturating_sub(1);
+            let features = [relative(guess.error), relative(guess.spread), place];
+            let size = (base << 10) + (0..3).map(|k| self.sizes[k][features[k]].0).sum::<i32>();
             let size = (size >> 10).clamp(0, 4 * 48);
 
-            let wanted = truth(vertex);
+            let wanted = truth.get(vertex - first).copied().unwrap_or(Height::Steps(0));
             let height = if self.has_raw && self.flags.code(coder, 0, [0], matches!(wanted, Height::Raw(_))) {
                 Height::Raw(self.raw(coder, if let Height::Raw(metres) = wanted { metres } else { 0.0 })?)
             } else {
-                Height::Steps(self.steps(
-                    coder,
-                    expected,
-                    size,
-                    if let Height::Steps(steps) = wanted { steps } else { 0 },
-                )?)
+                let wanted = if let Height::Steps(steps) = wanted { steps } else { 0 };
+                Height::Steps(self.steps(coder, expected, size, wanted)?)
             };
             coder.check()?;
             last = if let Height::Steps(steps) = height { steps << FRACTION } else { expected };
-            let error = (last - expected).clamp(-1 << 30, 1 << 30);
-            self.vertices[vertex as usize] =
-                Known { height: last, error: error as i32, stamp: u32::MAX, ..self.vertices[vertex as usize] };
+            let error = (last - expected).clamp(-MAX_ERROR, MAX_ERROR);
+            (self.vertices[vertex].height, self.vertices[vertex].error) = (last, error as i32);
             heights.push(height);
 
             // Both learn by the gradient of the code length under a Laplace distribution.
             usual += (error.abs() - usual) >> 4;
             let ratio =
-                ((error.abs() << 12 >> (size / 4)) * 4 / i64::from(4 + size % 4)).min(4 << 12) as i32 - (1 << 12);
+                (((error.abs() << 14) >> (size / 4)).min(1 << 17) as i32 / (4 + size % 4)).min(1 << 14) - (1 << 12);
             for (sizes, feature) in self.sizes.iter_mut().zip(features) {
-                let (value, count) = &mut sizes[feature];
-                *value = (*value + ratio / (*count * 2 + 12)).clamp(-1 << 17, 1 << 17);
-                *count = (*count + 1).min(200);
+                let (value, uses) = &mut sizes[feature];
+                *value = (*value + ratio * SIZE_RATES[*uses] / 4096).clamp(-1 << 17, 1 << 17);
+                *uses = (*uses + 1).min(SIZE_RATES.len() - 1);
             }
-            let pace = 9 - (heights.len() as u32 + 256).ilog2().min(14) as i32 / 2;
-            for (weight, correction) in self.blend.iter_mut().zip(corrections) {
-                let pull = ((correction << 8) >> (size / 4)).clamp(-1024, 1024) * error.signum();
-                *weight = (*weight + ((pull << pace) >> 6)).clamp(-1 << 17, 1 << 17);
+            let pace = 10 - (heights.len() + 256).ilog2().min(14) / 2;
+            for (weight, departure) in self.blend.iter_mut().zip(departures) {
+                let pull = ((departure << 10) >> (size / 4).max(FRACTION as i32)).clamp(-4096, 4096) * error.signum();
+                *weight = (*weight + (pull << pace) / 64).clamp(-1 << 18, 1 << 18);
             }
         }
         Ok(heights)
     }
 
-    /// The known neighbours of a vertex and then theirs, with heights above `datum`. Returns how many are direct.
+    /// Finds a vertex's earlier neighbours, and then theirs. Returns how many are direct, and how many in all.
     #[inline(always)]
-    fn gather(&mut self, vertex: u32, datum: i64, near: &mut Vec<Neighbour>) -> usize {
-        let centre = self.vertices[vertex as usize].point;
-        near.clear();
-        let vertices = &mut self.vertices;
-        let mut take = |of: u32, near: &mut Vec<Neighbour>| {
-            for &other in self.neighbours.get(of as usize).iter().take(MAX_NEIGHBOURS) {
-                let known = &mut vertices[other as usize];
-                if known.stamp != 0 && known.stamp != vertex + 1 && near.len() < MAX_NEIGHBOURS {
-                    known.stamp = vertex + 1;
-                    let offset = crate::lattice::between(centre, known.point);
-                    near.push(Neighbour { vertex: other, offset, height: known.height - datum, error: known.error });
-                }
+    fn gather(&mut self, vertex: u32, found: &mut [u32; MAX_GATHERED]) -> (usize, usize) {
+        let round = |vertex: u32| Some(self.neighbours.get(vertex as usize)).filter(|all| all.len() <= MAX_DEGREE);
+        let mut take = |of: u32, found: &mut [u32; MAX_GATHERED], mut count: usize| {
+            for &other in round(of).unwrap_or_default() {
+                let stamp = std::mem::replace(&mut self.vertices[other as usize].stamp, vertex);
+                found[count] = other;
+                count += usize::from((other < vertex) & (stamp != vertex));
             }
+            count
         };
-        take(vertex, near);
-        let direct = near.len();
-        if direct == 0 {
-            self.neighbours.get(vertex as usize).iter().take(MAX_NEIGHBOURS).for_each(|&other| take(other, near));
-        } else {
-            (0..direct).for_each(|k| take(near[k].vertex, near));
-        }
-        direct
+        let direct = take(vertex, found, 0);
+        let count = match direct {
+            0 => round(vertex).unwrap_or_default().iter().fold(0, |count, &other| take(other, found, count)),
+            _ => (0..direct).fold(direct, |count, k| take(found[k], found, count)),
+        };
+        (direct, count)
     }
 
     /// Codes whole steps near `expected`. `size` is the quarter logarithm of the expected error.
@@ -177,9 +178,9 @@ impl Heights {
         let mut count = 0;
         while count < MAX_UNARY {
             let step = count.min(7);
-            let features = [step * 5 + kind, fine * 2 + step.min(1), (kind * 4 + lean) * 4 + count.min(3)];
-            if !self.unary.code(coder, 20 * fine as i32 - 230 - 8 * step as i32, features, rank >> split > count as u64)
-            {
+            let features = [fine * 8 + step, (kind * 4 + lean) * 4 + count.min(3)];
+            let prior = 20 * fine as i32 - 230;
+            if !self.unary.code(coder, prior, features, rank >> split > count as u64) {
                 break;
             }
             count += 1;

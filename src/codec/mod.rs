@@ -14,6 +14,7 @@
 
 mod coder;
 mod edges;
+mod envelope;
 mod header;
 mod heights;
 mod lines;
@@ -26,6 +27,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use coder::{Coder, Decoder, Encoder};
+use envelope::MAGIC;
 use header::Header;
 use heights::{Height, Heights, MAX_STEPS};
 use lines::Lines;
@@ -41,12 +43,9 @@ use crate::tin::extent;
 use crate::tin::outline::Outline;
 use crate::{Error, Result, Tin};
 
-const MAGIC: &[u8; 4] = b"LTIN";
-const VERSION: u8 = 1;
-const CHECKSUM_BYTES: usize = 4;
 /// A file is padded to hold no more vertices a byte than this, so that a small one cannot ask for much work. Meshes
-/// of terrain have about one.
-const VERTICES_A_BYTE: usize = 8;
+/// of terrain have about one, and full grids up to ten.
+const VERTICES_A_BYTE: usize = 32;
 /// The decoder's peak memory.
 const BYTES_A_VERTEX: u64 = 160;
 
@@ -78,19 +77,18 @@ impl Tin {
     pub fn to_ltin(&self) -> Result<Vec<u8>> {
         let encode = || {
             let (header, plan) = Plan::of(self)?;
-            let mut bytes = [MAGIC.as_slice(), &[VERSION]].concat();
+            let mut bytes = Vec::new();
             header.write(&mut bytes);
-            Header::read(&mut &bytes[MAGIC.len() + 1..])?;
+            Header::read(&mut &bytes[..])?;
             let mut encoder = Encoder::after(bytes);
             // Encoding builds the mesh just as decoding will, so a mesh that the format cannot hold shows here.
             let copy = code(&mut encoder, &header, &plan)?;
             let is_known = |&[a, b, c]: &[u32; 3]| plan.apexes.as_ref().and_then(|apexes| apexes.get(a, b)) == Some(c);
             let same_size = (copy.points.len(), copy.triangles.len()) == (self.points.len(), self.triangles.len());
             ensure!(same_size && copy.triangles.iter().all(is_known), "its triangles do not tile its outline");
-            let mut bytes = encoder.finish();
-            bytes.resize(bytes.len().max(least_length(&header)), 0);
-            bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-            Ok(bytes)
+            let mut body = encoder.finish();
+            body.resize(body.len().max(least_length(&header)), 0);
+            Ok(envelope::seal(&body))
         };
         encode().map_err(|error| Error::invalid(format!("this mesh cannot be stored as .ltin: {error}")))
     }
@@ -100,21 +98,10 @@ impl Tin {
     /// # Errors
     /// They are of another kind, of a newer version, or cut short, altered or padded.
     pub fn from_ltin(bytes: &[u8]) -> Result<Self> {
-        ensure!(bytes.starts_with(MAGIC), "not a .ltin file: it does not start with LTIN");
-        let version = bytes.get(MAGIC.len()).copied().unwrap_or(VERSION);
-        ensure!(
-            version <= VERSION,
-            "the file is of .ltin version {version}, and this lunatin reads up to {VERSION}; use a newer lunatin"
-        );
-        let (body, checksum) = bytes.split_at(bytes.len() - CHECKSUM_BYTES);
-        ensure!(
-            body.len() > MAGIC.len() && crc32fast::hash(body).to_le_bytes() == checksum,
-            "the checksum does not match: the file is cut short, altered or padded"
-        );
+        let body = envelope::open(bytes)?;
         let damaged = |error: Error| Error::invalid(format!("the file is damaged: {error}"));
-        let mut data = &body[MAGIC.len() + 1..];
+        let mut data = body;
         let header = Header::read(&mut data).map_err(damaged)?;
-        ensure!(version == VERSION, "the file is damaged: there is no version {version}");
         ensure!(body.len() >= least_length(&header), "the file is damaged: it is too short for its vertices");
         ensure_memory(header.most_vertices() as u64 * BYTES_A_VERTEX, "decoding this mesh")?;
 
@@ -137,7 +124,7 @@ pub fn is_ltin(path: impl AsRef<Path>) -> Result<bool> {
     read.map(|_| start == MAGIC).map_err(|cause| Error::io(path.as_ref(), cause))
 }
 
-/// The least length of a file without its checksum.
+/// The least length of a file's body.
 fn least_length(header: &Header) -> usize {
     header.most_vertices() / VERTICES_A_BYTE
 }
@@ -173,8 +160,7 @@ fn code<C: Coder>(coder: &mut C, header: &Header, plan: &Plan) -> Result<Tin> {
     let loose = positions::code(coder, last.map(|steps| steps >> grain), header.loose, &plan.loose)?;
     points.extend(loose.into_iter().map(|point| point.map(|grains| grains << grain)));
     points.extend(outline.corners().into_iter().map(|point| point.map(|samples| samples << shift)));
-    // Two sorted runs, which a stable sort merges.
-    points[on_lines..].sort_by_key(|&point| by_row(point));
+    points[on_lines..].sort_unstable_by_key(|&point| by_row(point));
 
     let count = points.len();
     let sides = outline.edges(&points, tin.subdivision, 0..count as u32);
@@ -203,9 +189,7 @@ fn code<C: Coder>(coder: &mut C, header: &Header, plan: &Plan) -> Result<Tin> {
         }
         tin.contours = Some((contours.levels, lines));
     }
-    let order: Vec<u32> = (on_lines as u32..count as u32).collect();
-    let truth = |vertex: u32| plan.heights.get(vertex as usize - on_lines).copied().unwrap_or(Height::Steps(0));
-    tin.heights.extend(heights.code(coder, &order, truth)?.into_iter().map(|height| match height {
+    tin.heights.extend(heights.code(coder, on_lines, &plan.heights)?.into_iter().map(|height| match height {
         Height::Steps(steps) => header.ladder.height(steps),
         Height::Raw(metres) => metres,
     }));

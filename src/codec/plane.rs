@@ -1,66 +1,103 @@
 //! The plane through a vertex's known neighbours, by weighted least squares in integers.
 
-use super::coder::quarter_log;
+use super::coder::{bin, quarter_log};
+use crate::lattice::dot;
 
 /// Predictions have this many bits below the height step.
 pub(super) const FRACTION: u32 = 6;
+/// Ways in which the neighbours may depart from the plane: eight directions, and two more.
+pub(super) const DEPARTURES: usize = 10;
 
-#[derive(Clone, Copy)]
+/// Offsets are scaled to about 2⁸ and cut off here, and heights kept under 2¹⁸, so that every product fits in 64 bits.
+const REACH: i64 = 1 << 11;
+const HEIGHT_BITS: u32 = 18;
+/// Bits below the unit in a slope.
+const SLOPE_FRACTION: u32 = 8;
+
+/// About the inverse cube of the distance, by quarter logarithms of its square.
+const WEIGHTS: [i64; 40] = {
+    let (mut table, mut k) = ([1 << 14; 40], 1);
+    while k < 40 {
+        (table[k], k) = (table[k - 1] * 3 / 4 + 1, k + 1);
+    }
+    table
+};
+
+#[derive(Clone, Copy, Default)]
 pub(super) struct Neighbour {
-    pub vertex: u32,
+    /// From the vertex.
     pub offset: [i64; 2],
+    /// Above any datum.
     pub height: i64,
-    pub error: i32,
+    /// What its own prediction missed by.
+    pub error: i64,
+    pub weight: i64,
 }
 
+/// A prediction, and what else the neighbours tell. Averages are weighted.
 #[derive(Default)]
 pub(super) struct Guess {
     pub height: i64,
-    pub corrections: [i64; 3],
+    /// The residuals in each direction; then, quartered to learn more slowly, the mean height less the prediction,
+    /// and the mean error.
+    pub departures: [i64; DEPARTURES],
+    /// The mean size of the errors, and of the heights about their mean.
     pub error: i64,
     pub spread: i64,
-    pub misfit: i64,
+    /// The quarter logarithm of the mean squared distance.
     pub distance: i32,
 }
 
-pub(super) fn fit(near: &[Neighbour], direct: usize) -> Guess {
+/// `near` starts with `direct` neighbours that share an edge with the vertex, and is used up.
+#[inline(always)]
+pub(super) fn fit(near: &mut [Neighbour], direct: usize) -> Guess {
     if near.is_empty() {
         return Guess::default();
     }
-    let d2 = |n: &Neighbour| (n.offset[0].pow(2) + n.offset[1].pow(2)) as f64;
     let first = &near[..if direct > 0 { direct } else { near.len() }];
-    let mean = first.iter().map(d2).sum::<f64>() / first.len() as f64;
-    let solve = |power: f64, second: f64, ridge: f64| {
-        let w = |k: usize| (d2(&near[k]) / mean + 0.1).powf(-power) * if k < direct { 1.0 } else { second };
-        let mut m = nalgebra::Matrix3::<f64>::zeros();
-        let mut b = nalgebra::Vector3::<f64>::zeros();
-        let v = |n: &Neighbour| nalgebra::Vector3::new(1.0, n.offset[0] as f64, n.offset[1] as f64);
-        for (k, n) in near.iter().enumerate() {
-            m += v(n) * v(n).transpose() * w(k);
-            b += v(n) * w(k) * n.height as f64;
-        }
-        m.m22 += ridge * mean * m.m11;
-        m.m33 += ridge * mean * m.m11;
-        let s = m.try_inverse().unwrap() * b;
-        let avg =
-            |f: &dyn Fn(&Neighbour) -> f64| near.iter().enumerate().map(|(k, n)| w(k) * f(n)).sum::<f64>() / m.m11;
-        (
-            s.x,
-            b.x / m.m11,
-            avg(&|n| n.error as f64),
-            avg(&|n| n.error.abs() as f64),
-            avg(&|n| (n.height as f64 - b.x / m.m11).abs()),
-            avg(&|n| (n.height as f64 - s.dot(&v(n))).abs()),
-        )
-    };
-    let a = solve(2.0, 0.5, 0.02);
-    let b = 0.0;
-    Guess {
-        height: a.0 as i64,
-        corrections: [(a.1 - a.0) as i64, (a.2) as i64, b as i64],
-        error: a.3 as i64,
-        spread: (a.4) as i64,
-        misfit: (a.5) as i64,
-        distance: quarter_log(mean as u64),
+    let mean_square =
+        first.iter().map(|n| (dot(n.offset, n.offset) as u64).min(1 << 52)).sum::<u64>() / first.len() as u64;
+    let distance = quarter_log(mean_square);
+    let scale = distance / 8;
+    let drop = (near.iter().fold(1, |bits, n| bits | n.height.abs()).ilog2() + 1).saturating_sub(HEIGHT_BITS);
+    let typical = ((u128::from(mean_square) << 14) >> (2 * scale)) as i64;
+
+    let [mut w, mut x, mut y, mut z, mut xx, mut xy, mut yy, mut xz, mut yz, mut error, mut size] = [0i64; 11];
+    for n in near.iter_mut() {
+        n.offset = n.offset.map(|along| ((along << 7) >> scale).clamp(-REACH, REACH));
+        n.height >>= drop;
+        let far = quarter_log((dot(n.offset, n.offset) + typical / 8) as u64) - distance % 8 - 44;
+        n.weight = WEIGHTS[bin(far, WEIGHTS.len())];
+        let [u, v] = n.offset.map(|along| along * n.weight);
+        (w, x, y, z) = (w + n.weight, x + u, y + v, z + n.weight * n.height);
+        (xx, xy, yy) = (xx + u * n.offset[0], xy + u * n.offset[1], yy + v * n.offset[1]);
+        (xz, yz) = (xz + u * n.height, yz + v * n.height);
+        (error, size) = (error + n.weight * n.error, size + n.weight * n.error.abs());
     }
+    // Moments about the rounded centre.
+    let [cx, cy, cz] = [x, y, z].map(|sum| sum / w);
+    let moment = |both: i64, [a, b]: [i64; 2], [ca, cb]: [i64; 2]| (both - a * cb - b * ca) / w + ca * cb;
+    // The ridge levels a plane that the neighbours leave open.
+    let ridge = typical / 128;
+    let (xx, xy, yy) = (moment(xx, [x, x], [cx, cx]), moment(xy, [x, y], [cx, cy]), moment(yy, [y, y], [cy, cy]));
+    let (xx, yy, xz, yz) = (xx + ridge, yy + ridge, moment(xz, [x, z], [cx, cz]), moment(yz, [y, z], [cy, cz]));
+    let determinant = xx * yy - xy * xy;
+    let slope = [yy * xz - xy * yz, xx * yz - xy * xz].map(|product| (product << SLOPE_FRACTION) / determinant);
+    let plane = |[x, y]: [i64; 2]| cz + (dot(slope, [x - cx, y - cy]) >> SLOPE_FRACTION);
+
+    let (mut departures, mut spread) = ([0; DEPARTURES], 0);
+    for (k, n) in near.iter().enumerate() {
+        let (residual, [x, y]) = (n.weight * (n.height - plane(n.offset)), n.offset);
+        // Along a row, along a column, or on either diagonal.
+        let (along_row, along_column) = (x.abs() > 2 * y.abs(), y.abs() > 2 * x.abs());
+        let sector = if along_row | along_column { usize::from(along_column) } else { 2 + usize::from(x ^ y < 0) };
+        departures[sector + 4 * usize::from(k >= direct)] += residual;
+        spread += n.weight * (n.height - cz).abs();
+    }
+    let inverse = (1 << 30) / w;
+    let mean = |sum: i64| ((sum * inverse) >> 30) << drop;
+    let height = plane([0, 0]);
+    departures = departures.map(mean);
+    (departures[8], departures[9]) = (((cz - height) << drop) / 4, error / w / 4);
+    Guess { height: height << drop, departures, error: size / w, spread: mean(spread), distance }
 }

@@ -1,141 +1,158 @@
-//! Scattered points, as a quadtree: level by level, which quarters of each occupied square are occupied.
+//! Scattered points, as a k-d tree (Devillers and Gandoin): a box is halved, and the file says how many of its points
+//! are in the low half. Empty boxes cost nothing, so the work follows the points and not the grid.
 //!
-//! Only occupied squares are visited, so the work follows the points and not the grid.
+//! A mesher spaces its vertices evenly, and may keep them to a coarse lattice; the models learn both.
 
 use super::coder::{Coder, Model, bin};
 use crate::Result;
 use crate::error::ensure;
-use crate::lattice::Point;
+use crate::lattice::{Point, morton};
+
+/// What lies beyond one side of a box.
+#[derive(Clone, Copy)]
+enum Beyond {
+    Border,
+    Points,
+    Nothing,
+}
 
 #[derive(Clone, Copy)]
-struct Square {
-    place: Point,
-    /// A bit for each occupied quarter, row by row.
-    quarters: u8,
-    /// For how many levels, up to 3, it has been its parent's only quarter.
-    alone: u8,
+struct Cell {
+    corner: Point,
+    /// Halvings left: 2^(rank / 2) rows, and that many columns or twice as many.
+    rank: u32,
+    /// The low and the high side along each axis.
+    sides: [[Beyond; 2]; 2],
 }
 
-/// Walks one row of squares alongside another.
-struct Neighbours {
-    row: i32,
-    next: usize,
-    end: usize,
+struct Tree<'a, C> {
+    coder: &'a mut C,
+    last: Point,
+    found: Vec<Point>,
+    /// The levels at which the last two lone points stopped.
+    grains: [i32; 2],
+    shares: Model<2, 256>,
+    stops: Model<2, 128>,
+    halves: Model<1, 128>,
 }
 
-impl Neighbours {
-    /// The squares of the row that are left of, at and right of a column, which must not decrease between calls.
-    #[inline(always)]
-    fn round(&mut self, squares: &[Square], column: i32) -> [Option<Square>; 3] {
-        while self.next < self.end && squares[self.next].place[0] < column - 1 {
-            self.next += 1;
-        }
-        let mut at = self.next;
-        [-1, 0, 1].map(|right| {
-            let found = squares.get(at).copied().filter(|square| square.place == [column + right, self.row]);
-            at += usize::from(found.is_some());
-            found
-        })
-    }
-}
-
-/// The occupied quarters of each level's squares, the finest level first.
-fn quarters_of(points: &[Point], levels: u32) -> Vec<Vec<u8>> {
-    let mut places: Vec<(Point, u8)> = points.iter().map(|&[x, y]| ([y, x], 0)).collect();
-    let coarsen = |_| {
-        places.iter_mut().for_each(|([y, x], bits)| (*bits, *y, *x) = (1 << (*y % 2 * 2 + *x % 2), *y / 2, *x / 2));
-        places.sort();
-        places.dedup_by(|later, first| {
-            first.1 |= if later.0 == first.0 { later.1 } else { 0 };
-            later.0 == first.0
-        });
-        places.iter().map(|place| place.1).collect()
-    };
-    (0..levels).map(coarsen).collect()
-}
-
-/// Codes `count` distinct points from the origin to `last`. They come back by row, then by column.
+/// Codes `count` distinct points from the origin to `last`. They come back along the Z-order curve.
 pub(super) fn code<C: Coder>(coder: &mut C, last: Point, count: usize, points: &[Point]) -> Result<Vec<Point>> {
-    let levels = last[0].max(last[1]).max(1).ilog2() + 1;
-    let truth = quarters_of(points, levels);
-    let mut model = Model::<4, 512>::new();
-    let mut squares = Vec::from_iter((count > 0).then_some(Square { place: [0, 0], quarters: 0, alone: 0 }));
-    for level in (0..levels as usize).rev() {
-        let last = last.map(|steps| steps >> level);
-        // How many points are yet to be told apart for each square, as a logarithm.
-        let crowd = super::coder::quarter_log(16 * count as u64 / squares.len().max(1) as u64) - 16;
-        let (mut finer, mut start, mut previous_start) = (Vec::with_capacity(count.min(4 * squares.len())), 0, 0);
-        while start < squares.len() {
-            let row = squares[start].place[1];
-            let end = start + squares[start..].iter().take_while(|square| square.place[1] == row).count();
-            let below_end = end + squares[end..].iter().take_while(|square| square.place[1] == row + 1).count();
-            let mut above = Neighbours { row: row - 1, next: previous_start, end: start };
-            let mut beside = Neighbours { row, next: start, end };
-            let mut below = Neighbours { row: row + 1, next: end, end: below_end };
-            for index in start..end {
-                let Square { place: [x, y], alone, .. } = squares[index];
-                let quarters = |square: Option<Square>| square.map_or(0, |square| usize::from(square.quarters));
-                let [north_west, north, north_east] = above.round(&squares, x).map(quarters);
-                let [west, _, east] = beside.round(&squares, x);
-                let [south_west, south, south_east] = below.round(&squares, x).map(|s| usize::from(s.is_some()));
-                let (west, east) = (quarters(west), usize::from(east.is_some()));
-                let found = (north_west | north << 4 | north_east << 8 | west << 12).count_ones() as usize;
-                let seen = [north_west, north, north_east, west].iter().filter(|&&bits| bits != 0).count();
-                let ahead = east + south_west + south + south_east;
-
-                let possible =
-                    if 2 * x < last[0] { 0b1111 } else { 0b0101 } & if 2 * y < last[1] { 0b1111 } else { 0b0011 };
-                let (wanted, mut bits) = (truth[level].get(index).copied().unwrap_or(0), 0usize);
-                for quarter in (0..4).filter(|quarter| possible >> quarter & 1 == 1) {
-                    if bits == 0 && possible >> quarter == 1 {
-                        bits = 1 << quarter;
-                        break;
-                    }
-                    // What touches this quarter along a side, and at a corner.
-                    let (sides, corners) = match quarter {
-                        0 => ((west >> 1 & 1) + (north >> 2 & 1), (north_west >> 3) + (north >> 3) + (west >> 3)),
-                        1 => ((bits & 1) + (north >> 3), (north >> 2 & 1) + (north_east >> 2 & 1)),
-                        2 => ((bits & 1) + (west >> 3), (west >> 1 & 1) + (bits >> 1)),
-                        _ => ((bits >> 1 & 1) + (bits >> 2), bits & 1),
-                    };
-                    let near = [0, east, south, east + south][quarter];
-                    let (any, depth) = (usize::from(bits != 0), level.min(3));
-                    let state = 2 * quarter + any;
-                    let prior = if bits == 0 {
-                        [-100, -64, 0, 0][quarter] + 24 * crowd.min(12)
-                    } else {
-                        PRIORS[bin(crowd, 12)]
-                    };
-                    let features = [
-                        (level.min(7) * 4 + usize::from(alone)) * 8 + state,
-                        ((depth * 2 + any) * 9 + (found - seen).min(8)) * 2 + usize::from(seen > 2),
-                        ((depth * 2 + any) * 3 + sides) * 4 + corners,
-                        ((depth * 2 + any) * 9 + seen + ahead) * 3 + near,
-                    ];
-                    bits |= usize::from(model.code(coder, prior, features, wanted >> quarter & 1 == 1)) << quarter;
-                }
-                squares[index].quarters = bits as u8;
-            }
-            for half in 0..2 {
-                for &Square { place: [x, y], quarters, alone } in &squares[start..end] {
-                    let alone = if quarters.is_power_of_two() { (alone + 1).min(3) } else { 0 };
-                    let occupied = (0..2).filter(|side| quarters >> (2 * half + side) & 1 == 1);
-                    finer.extend(occupied.map(|side| Square {
-                        place: [2 * x + side, 2 * y + half],
-                        quarters: 0,
-                        alone,
-                    }));
-                }
-            }
-            coder.check()?;
-            ensure!(finer.len() <= count, "there are more vertices than the header says");
-            (previous_start, start) = (start, end);
-        }
-        squares = finer;
-    }
-    ensure!(squares.len() == count, "there are fewer vertices than the header says");
-    Ok(squares.into_iter().map(|square| square.place).collect())
+    ensure!(count as u64 <= (last[0] as u64 + 1) * (last[1] as u64 + 1), "there are more vertices than places");
+    let mut truth = points.to_vec();
+    truth.sort_by_cached_key(|&point| morton(point));
+    let (found, shares, stops, halves) = (Vec::with_capacity(count), Model::new(), Model::new(), Model::new());
+    let mut tree = Tree { coder, last, found, grains: [0; 2], shares, stops, halves };
+    let rank = 2 * (last[0].max(last[1]).max(1).ilog2() + 1);
+    tree.visit(Cell { corner: [0, 0], rank, sides: [[Beyond::Border; 2]; 2] }, count as u64, &truth)?;
+    Ok(tree.found)
 }
 
-/// The log-odds of a further quarter, by the crowding of the level.
-const PRIORS: [i32; 12] = [-320, -200, -140, -100, -80, -60, -40, -20, 0, 20, 40, 80];
+impl Cell {
+    /// The axis that is halved next, and the length of a half along it.
+    #[inline(always)]
+    fn cut(self) -> (usize, i32) {
+        ((self.rank as usize - 1) % 2, 1 << ((self.rank - 1) / 2))
+    }
+
+    /// The low or the high half, given what is in the other.
+    #[inline(always)]
+    fn half(mut self, is_high: bool, other: Beyond) -> Self {
+        let (axis, length) = self.cut();
+        self.corner[axis] += length * i32::from(is_high);
+        self.sides[axis][usize::from(!is_high)] = other;
+        Self { rank: self.rank - 1, ..self }
+    }
+
+    /// One of nine states of the two sides along an axis.
+    #[inline(always)]
+    fn between(self, axis: usize) -> usize {
+        3 * self.sides[axis][0] as usize + self.sides[axis][1] as usize
+    }
+}
+
+impl<C: Coder> Tree<'_, C> {
+    /// Codes the `count` points of a box. This goes no deeper than the 60 bits of a point.
+    fn visit(&mut self, cell: Cell, count: u64, truth: &[Point]) -> Result<()> {
+        if count < 2 {
+            let point = (count == 1).then(|| self.lone(cell, truth.first().copied().unwrap_or_default()));
+            self.found.extend(point);
+            return self.coder.check();
+        }
+        let (axis, length) = cell.cut();
+        let [along, across] = [axis, 1 - axis].map(|axis| (self.last[axis] + 1 - cell.corner[axis]) as u64);
+        if along <= length as u64 {
+            return self.visit(Cell { rank: cell.rank - 1, ..cell }, count, truth);
+        }
+        let (lengths, across) =
+            ([length as u64, (along - length as u64).min(length as u64)], across.min(1 << (cell.rank / 2)));
+        let range = [count.saturating_sub(lengths[1] * across), count.min(lengths[0] * across)];
+        let expected =
+            if lengths[0] == lengths[1] { count / 2 } else { count * lengths[0] / (lengths[0] + lengths[1]) };
+        let wanted = truth.partition_point(|point| point[axis] & length == 0);
+        let low = self.share(cell.between(axis), count, range, expected, wanted as u64)?;
+        let beyond = |count: u64| if count > 0 { Beyond::Points } else { Beyond::Nothing };
+        self.visit(cell.half(false, beyond(count - low)), low, &truth[..wanted])?;
+        self.visit(cell.half(true, beyond(low)), count - low, &truth[wanted..])
+    }
+
+    /// Codes how many of `count` points are in the low half, by its rank in distance from what is expected.
+    #[inline(always)]
+    fn share(
+        &mut self,
+        between: usize,
+        count: u64,
+        [least, most]: [u64; 2],
+        expected: u64,
+        wanted: u64,
+    ) -> Result<u64> {
+        let expected = expected.clamp(least, most);
+        let (below, above, away) = (expected - least, most - expected, wanted.abs_diff(expected));
+        let (both, last) = (below.min(above), below + above);
+        let rank = if away > both { both + away } else { 2 * away - u64::from(wanted > expected) };
+        let split = count.ilog2().saturating_sub(2).min((last + 1).ilog2());
+        let size = if count < 8 { count as usize - 2 } else { (count.ilog2() as usize + 3).min(15) };
+        let mut high = 0;
+        while high < last >> split {
+            let step = high.min(7) as usize;
+            let features = [size * 8 + step, (between * 4 + size.min(3)) * 4 + step.min(3)];
+            if !self.shares.code(self.coder, if count == 2 { -48 } else { 16 }, features, rank >> split > high) {
+                break;
+            }
+            high += 1;
+        }
+        let rank = high << split | self.coder.bits(split, rank);
+        ensure!(rank <= last, "a box has more vertices than places");
+        let (away, is_above) =
+            if rank > 2 * both { (rank - both, above > below) } else { (rank.div_ceil(2), rank % 2 == 1) };
+        Ok(if is_above { expected + away } else { expected - away })
+    }
+
+    /// Codes the remaining bits of a box's only point, until all that are left are zero.
+    #[inline(always)]
+    fn lone(&mut self, mut cell: Cell, wanted: Point) -> Point {
+        let (top, mut was_low) = (cell.rank, 0);
+        while cell.rank > 0 {
+            let (level, age) = (cell.rank as i32 / 2, (top - cell.rank) as usize);
+            if cell.rank.is_multiple_of(2) {
+                let since = |k: usize| bin(level - self.grains[k] + 2, 5);
+                let features =
+                    [age.min(15) * 8 + bin(level - 1, 8), (since(0) * 5 + since(1)) * 2 + usize::from(was_low >= 2)];
+                if self.stops.code(self.coder, -48 * level.min(3), features, wanted == cell.corner) {
+                    break;
+                }
+            }
+            let (axis, length) = cell.cut();
+            if cell.corner[axis] + length > self.last[axis] {
+                cell.rank -= 1;
+                continue;
+            }
+            let stage =
+                if cell.rank == 1 { 4 + usize::from(was_low > 0) } else { (age / 2).min(2) + usize::from(age > 5) };
+            let is_high = self.halves.code(self.coder, 0, [cell.between(axis) * 6 + stage], wanted[axis] & length != 0);
+            (cell, was_low) = (cell.half(is_high, Beyond::Nothing), (was_low + 1) * u32::from(!is_high));
+        }
+        self.grains = [cell.rank as i32 / 2, self.grains[0]];
+        cell.corner
+    }
+}

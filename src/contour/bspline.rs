@@ -1,12 +1,12 @@
 //! Multilevel B-spline approximation of scattered points (Lee, Wolberg and Shin, 1997).
 
-use nalgebra::{Matrix4, Vector4};
+use nalgebra::{Matrix4, Matrix6, Vector4, Vector6};
 
 /// Lattices beyond 4096 × 4096 cells would only cost memory.
 const MAX_LEVELS: u32 = 13;
 
-/// A smooth surface near scattered points: a sum of bicubic B-splines, each on a lattice twice as fine as the last
-/// and fitted to what the coarser ones left over.
+/// A smooth surface near scattered points: a quadratic plus bicubic B-splines, each on a lattice twice as fine as the
+/// last and fitted to what the coarser ones left over.
 ///
 /// ```
 /// use lunatin::contour::BSpline;
@@ -20,8 +20,8 @@ pub struct BSpline {
     origin: [f64; 2],
     /// The reciprocal of the side of the square that holds the points.
     scale: f64,
-    /// Fitted first: a B-spline alone pulls toward zero away from its points.
-    mean: f64,
+    /// A quadratic, fitted first: away from its points a B-spline alone sags toward zero, and so misses a summit.
+    trend: Vector6<f64>,
     /// The control points of every level, coarsest first.
     control: Vec<f32>,
     levels: u32,
@@ -67,6 +67,12 @@ impl Stencil {
     }
 }
 
+/// The terms of a quadratic round the middle of the unit square.
+fn quadratic(position: [f32; 2]) -> Vector6<f64> {
+    let [x, y] = position.map(|share| 2.0 * f64::from(share) - 1.0);
+    Vector6::new(1.0, x, y, x * x, x * y, y * y)
+}
+
 fn control_points(level: u32) -> usize {
     ((1usize << level) + 3).pow(2)
 }
@@ -77,11 +83,21 @@ impl BSpline {
         let levels = levels.min(MAX_LEVELS);
         let origin = [0, 1].map(|axis| points.iter().fold(f64::MAX, |least, point| least.min(point[axis])));
         let side = points.iter().fold(f64::EPSILON, |side, p| side.max(p[0] - origin[0]).max(p[1] - origin[1]));
-        let mean = points.iter().map(|point| point[2]).sum::<f64>() / points.len().max(1) as f64;
         let control = Vec::with_capacity((0..levels).map(control_points).sum());
-        let mut surface = Self { origin, scale: 1.0 / side, mean, control, levels };
+        let mut surface = Self { origin, scale: 1.0 / side, trend: Vector6::zeros(), control, levels };
 
-        let mut residuals: Vec<_> = points.iter().map(|p| (surface.place(p[0], p[1]), (p[2] - mean) as f32)).collect();
+        // Damping settles the terms that the points leave open, as those of one ring do.
+        let mut normal = Matrix6::from_diagonal(&Vector6::new(1e-12, 1.0, 1.0, 1.0, 1.0, 1.0)) * 1e-3;
+        for &[x, y, z] in points {
+            let terms = quadratic(surface.place(x, y));
+            normal += terms * terms.transpose();
+            surface.trend += terms * z;
+        }
+        surface.trend = normal.cholesky().map_or(Vector6::zeros(), |normal| normal.solve(&surface.trend));
+        let residual = |&[x, y, z]: &[f64; 3]| {
+            (surface.place(x, y), (z - surface.trend.dot(&quadratic(surface.place(x, y)))) as f32)
+        };
+        let mut residuals: Vec<_> = points.iter().map(residual).collect();
         let (mut stencils, mut weights) = (Vec::with_capacity(points.len()), Vec::new());
         for level in 0..levels {
             let first = surface.control.len();
@@ -109,7 +125,7 @@ impl BSpline {
     /// The surface's height. Outside the square around the points, it is that of the square's edge.
     pub fn height(&self, x: f64, y: f64) -> f64 {
         let (position, mut control) = (self.place(x, y), &self.control[..]);
-        (0..self.levels).fold(self.mean, |height, level| {
+        (0..self.levels).fold(self.trend.dot(&quadratic(position)), |height, level| {
             let part = Stencil::new(level, position).evaluate(control);
             control = &control[control_points(level)..];
             height + f64::from(part)

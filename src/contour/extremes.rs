@@ -158,12 +158,12 @@ impl PointIndex {
     fn gather(&self, ring: Contour, points: &mut Vec<[f64; 3]>) {
         let [low, high] = ring.rectangle().map(|corner| corner.map(i64::from));
         let side = (high[0] - low[0]).max(high[1] - low[1]);
-        let first_margin = (side / 2).max(i64::from(self.subdivision));
-        // On a plain, the next level may be far away, and then says little about the leaf.
-        for margin in [1, 2, 4, 8].map(|factor| factor * first_margin) {
+        let first_margin = (side / 8).max(i64::from(self.subdivision / 2));
+        // The nearest points of the next level give the slope. On a plain they may be far away, and then say little.
+        for margin in [1, 2, 4, 8, 16].map(|factor| factor * first_margin) {
             points.clear();
             self.gather_window([low.map(|x| x - margin), high.map(|x| x + margin)], ring.level(), points);
-            if points.len() >= NEARBY_POINTS / 4 {
+            if points.len() >= 3 {
                 break;
             }
         }

@@ -66,7 +66,7 @@ impl Contours {
         Self::trace_with(Level::new(), dem, levels)
     }
 
-    pub(crate) fn trace_with(simd: Level, dem: &Dem, levels: Levels) -> Result<Self> {
+    fn trace_with(simd: Level, dem: &Dem, levels: Levels) -> Result<Self> {
         dem.ensure_a_whole_cell()?;
         let level_offset = levels.bands(dem)?[0] - 1;
         let (columns, rows) = (dem.columns(), dem.rows());
@@ -262,4 +262,17 @@ fn follow_links(crossings: &[Crossing], open_starts: &[u32]) -> (Vec<Point>, Vec
         lines.push(Line { level, closed: at == first, points: start..points.len() as u32 });
     }
     (points, lines)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_gives_the_same_lines() {
+        let dem = Dem::open("datasets/moon.tif").unwrap();
+        let [scalar, vector] = [Level::fallback(), Level::new()]
+            .map(|simd| Contours::trace_with(simd, &dem, Levels::every(1000.0)).unwrap());
+        assert!(scalar.points == vector.points && scalar.lines == vector.lines && !scalar.is_empty());
+    }
 }

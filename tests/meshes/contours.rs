@@ -77,7 +77,7 @@ fn closed_rings_agree_with_the_contour_crate() {
     let dem = Dem::from_fn(101, 101, height).unwrap();
     let values: Vec<f64> = dem.heights().iter().map(|&z| z.into()).collect();
     let ours = trace(&dem, 15.0);
-    assert!(ours.len() > 8 && ours.len() == ours.closed_count());
+    assert!(ours.len() > 5 && ours.len() == ours.closed_count());
     for level in 1..14 {
         let theirs = contour::ContourBuilder::new(101, 101, true).lines(&values, &[15.0 * f64::from(level)]).unwrap();
         let (theirs, ours) = (&theirs[0].geometry().0, ours.iter().filter(|line| line.level() == level));

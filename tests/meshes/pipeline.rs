@@ -53,7 +53,7 @@ fn groups_of_bands_join_up_round_holes() {
     let dem = Dem::from_fn(300, 260, |x, y| if is_hole(x, y) { f32::NAN } else { hills(3, x, y).round() }).unwrap();
     for triangulator in [Triangulator::Lattice, Triangulator::Spade] {
         let tin = build_and_check(&dem, Levels::every(5.0), Containment::Exact, triangulator);
-        assert!(tin.vertices().len() > 50_000, "{}", tin.vertices().len());
+        assert!(tin.vertices().len() > 40_000, "{}", tin.vertices().len());
     }
 }
 

@@ -95,7 +95,7 @@ impl Curved {
         let fixed = |&(_, height): &(Point, f64)| Vertex { height, source: NONE, role: Role::Fixed, on_outline: true };
         let mut patch = Patch::new(&goal, mesh, border.iter().map(fixed).collect());
         patch.refine();
-        schedule::passes(&goal, effort).iter().for_each(|&zeal| patch.thin(zeal));
+        schedule::thin_whole(&mut patch, effort);
         Ok((patch.mesh, patch.vertices.iter().map(|vertex| vertex.height).collect()))
     }
 }

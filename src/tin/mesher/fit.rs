@@ -15,8 +15,8 @@ use crate::tin::scan::{Cover, Plane, Scan};
 const LANES: usize = 8;
 /// Rows whose spans are found together.
 const ROWS: usize = 8;
-/// Keeps eighth powers out of the subnormal range, where some processors are very slow.
-const FLOOR: f32 = 1e-9;
+/// Keeps powers out of the subnormal range, where some processors are very slow.
+const FLOOR: f32 = 1e-4;
 /// The share of the bound that counts as left where sag has taken it all.
 const LEAST_ROOM: f32 = 0.02;
 
@@ -66,6 +66,8 @@ pub(super) struct Samples<'a> {
     curved: Option<&'a Curved>,
     /// The reciprocal of the bound.
     scale: f32,
+    /// Whether the cost is of sixteenth powers.
+    pub is_steep: bool,
     /// DEM minus mesh. Each triangle's run is padded with zeros to whole vectors.
     errors: Vec<f32>,
     /// The first corner's barycentric weight at each sample.
@@ -76,7 +78,16 @@ pub(super) struct Samples<'a> {
 
 impl<'a> Samples<'a> {
     pub fn new(&Goal { dem, simd, curved, bound, .. }: &Goal<'a>) -> Self {
-        Self { dem, simd, curved, scale: bound.recip() as f32, errors: vec![], weights: vec![], runs: vec![] }
+        Self {
+            dem,
+            simd,
+            curved,
+            scale: bound.recip() as f32,
+            is_steep: false,
+            errors: vec![],
+            weights: vec![],
+            runs: vec![],
+        }
     }
 
     /// Gathers the samples under triangles that share their first corner, and scores them as they stand.
@@ -103,9 +114,8 @@ impl<'a> Samples<'a> {
             let (mut cost, mut worst) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
             for errors in self.errors[..end].chunks_exact(LANES) {
                 let error = f32x8::from_slice(simd, errors);
-                let square = error * error + FLOOR;
-                let fourth = square * square;
-                (cost, worst) = (cost + fourth * fourth, worst.max(square));
+                let square = error * error;
+                (cost, worst) = (cost + self.power_less_two(simd, square) * square, worst.max(square));
             }
             Score { cost: total(cost), worst: worst.reduce_max() }
         })
@@ -117,7 +127,7 @@ impl<'a> Samples<'a> {
         let worst = self.score(triangle).worst;
         let errors = &self.errors[..self.end()];
         // The very worst is nearly always usable, and can be found by its value alone.
-        let mut index = errors.iter().position(|error| error * error + FLOOR == worst)?;
+        let mut index = errors.iter().position(|error| error * error == worst)?;
         let place = scan.rows.clone().find_map(|row| {
             let (columns, before) = (scan.columns(row), index);
             index = index.wrapping_sub(columns.len());
@@ -151,18 +161,31 @@ impl<'a> Samples<'a> {
         let damping = 1e-3 * hessian.m11 + 1e-30;
         let spread = (self.end() as f64).recip() * hessian.m11;
         hessian += Matrix3::from_diagonal(&Vector3::new(damping, spread + 1e-30, spread + 1e-30));
-        let step = hessian.try_inverse().map_or(Vector3::zeros(), |inverse| inverse * pull / 7.0);
+        let step =
+            hessian.try_inverse().map_or(Vector3::zeros(), |inverse| inverse * pull / f64::from(self.power() - 1.0));
         [step.y, step.z]
     }
 
     /// The Newton step of a trial's height, in metres.
     pub fn rise(&self, trial: Trial) -> f64 {
-        f64::from(trial.pull / (7.0 * self.scale * (trial.stiffness + f32::MIN_POSITIVE)))
+        f64::from(trial.pull / ((self.power() - 1.0) * self.scale * (trial.stiffness + f32::MIN_POSITIVE)))
     }
 
     /// About how many samples across the gathered triangles are.
     pub fn span(&self) -> f64 {
         (self.end() as f64).sqrt()
+    }
+
+    fn power(&self) -> f32 {
+        if self.is_steep { 16.0 } else { 8.0 }
+    }
+
+    /// An error to the cost's power less two, from its square.
+    #[inline(always)]
+    fn power_less_two<S: Simd>(&self, simd: S, square: f32x8<S>) -> f32x8<S> {
+        let square = square.max(f32x8::splat(simd, FLOOR));
+        let sixth = square * square * square;
+        if self.is_steep { sixth * sixth * square } else { sixth }
     }
 
     fn end(&self) -> usize {
@@ -269,10 +292,10 @@ impl<'a> Samples<'a> {
         for (errors, weights) in errors.chunks_exact(LANES).zip(weights.chunks_exact(LANES)) {
             let weight = f32x8::from_slice(simd, weights);
             let error = f32x8::from_slice(simd, errors) - weight * rise;
-            let square = error * error + FLOOR;
-            let sixth = square * square * square;
-            let weighted = sixth * weight;
-            (cost, worst) = (cost + sixth * square, worst.max(square));
+            let square = error * error;
+            let power = self.power_less_two(simd, square);
+            let weighted = power * weight;
+            (cost, worst) = (cost + power * square, worst.max(square));
             (pull, stiffness) = (pull + weighted * error, stiffness + weighted * weight);
         }
         let score = Score { cost: total(cost), worst: worst.reduce_max() };

@@ -3,12 +3,12 @@
 use fearless_simd::Level;
 
 use super::curved::Curved;
-use super::{Mesher, Minimize};
+use super::{Effort, Mesher, Minimize};
 use crate::contour::Contours;
 use crate::dem::ensure_memory;
 use crate::lattice::{MAX_COORDINATE, Point, in_samples};
 use crate::tin::scan::{nearest, whole};
-use crate::{Dem, Result};
+use crate::{Dem, Result, Tin};
 
 /// Peak memory for each vertex of the densest mesh on the way.
 const BYTES_A_VERTEX: f64 = 200.0;
@@ -17,6 +17,9 @@ pub(super) struct Goal<'a> {
     pub dem: &'a Dem,
     pub simd: Level,
     pub subdivision: i32,
+    /// The logarithm of the least move, in lattice steps, once the bound holds.
+    pub finest: u32,
+    pub minimize: Minimize,
     /// The promised error, less what the scan's single precision can get wrong. Zero if that would leave too little,
     /// and every sample is reproduced instead.
     pub bound: f64,
@@ -28,6 +31,11 @@ pub(super) struct Goal<'a> {
     pub curved: Option<&'a Curved>,
 }
 
+/// A step cut to nine bits, so that every multiple of it is exact.
+fn shortened(step: f64) -> f64 {
+    f64::from_bits(step.to_bits() >> 44 << 44)
+}
+
 impl<'a> Goal<'a> {
     pub fn new(mesher: &Mesher, dem: &'a Dem, max_error: f64, contours: Option<&Contours>) -> Self {
         let largest = dem.range().into_iter().fold(0.0, |largest: f64, height| largest.max(height.abs().into()));
@@ -36,21 +44,31 @@ impl<'a> Goal<'a> {
         // The most that rounding can hide of an error: a few units in the last place of the largest height involved.
         let margin = 4.0 * f64::from(f32::EPSILON) * (largest + 4.0 * max_error) + 1e-12;
         let bound = if max_error > 4.0 * margin { max_error - margin } else { 0.0 };
-        let steps_in_bound = match mesher.minimize {
-            Minimize::Triangles => 8.0,
-            Minimize::Bytes => 1.0,
+        // Leaving the samples saves a tenth of the triangles where they are small, and costs the file six bits each.
+        let is_free = contours.is_none() && !mesher.heights_on_dem && mesher.border.is_none() && bound > 0.0;
+        let (subdivision, steps_in_bound) = match (mesher.minimize, mesher.effort) {
+            (Minimize::Triangles, Effort::Best) if is_free => (8, 32.0),
+            (Minimize::Triangles, _) => (1, 4.0),
+            (Minimize::Bytes, _) => (1, 2.0),
         };
-        // With few bits in the step, every multiple of it is exact.
-        let step = f64::from_bits((bound / steps_in_bound).to_bits() >> 44 << 44);
         Self {
             dem,
             simd: mesher.simd,
-            subdivision: contours.map_or(1, |contours| contours.subdivision),
+            subdivision: contours.map_or(subdivision, |contours| contours.subdivision),
+            finest: contours.map_or(0, |contours| contours.subdivision.ilog2()),
+            minimize: mesher.minimize,
             bound,
-            step: Some(step).filter(|&step| step > 0.0 && !mesher.heights_on_dem),
+            step: Some(shortened(bound / steps_in_bound)).filter(|&step| step > 0.0 && !mesher.heights_on_dem),
             corridor: contours.map_or(0.0, |contours| bound.min(contours.levels.interval() / 2.0)),
             curved: None,
         }
+    }
+
+    /// The full-grid mesh, with heights on the coarsest lattice that keeps the bound.
+    pub fn round_every_sample(&self) -> Result<Tin> {
+        let (mut tin, step) = (Tin::from_grid(self.dem)?, shortened(2.0 * self.bound));
+        tin.heights.iter_mut().for_each(|height| *height = whole(*height / step) * step + 0.0);
+        Ok(tin)
     }
 
     pub fn is_exact(&self) -> bool {
@@ -85,20 +103,32 @@ impl<'a> Goal<'a> {
         self.curved.map_or_else(|| point.map(|steps| steps >> shift), |curved| curved.in_samples(point).map(nearest))
     }
 
-    /// The point some samples away from another. Far outside the grid it saturates, and folds any fan.
+    /// The [`offset`](Self::offset) that goes about halfway from one point to another.
     #[inline(always)]
-    pub fn offset(&self, point: Point, samples: [i32; 2]) -> Point {
+    pub fn halfway(&self, ends: [Point; 2], grain: u32) -> [i32; 2] {
+        let [from, to] = if self.curved.is_some() { ends.map(|end| self.sample_of(end)) } else { ends };
+        [0, 1].map(|axis| (to[axis] - from[axis]) / (2 << grain))
+    }
+
+    /// The point some moves of 2^grain steps away from another; on a globe's tile, a move is a sample. Far outside
+    /// the grid it saturates, and folds any fan.
+    #[inline(always)]
+    pub fn offset(&self, point: Point, grains: [i32; 2], grain: u32) -> Point {
         if let Some(curved) = self.curved {
             let [x, y] = self.sample_of(point);
-            return curved.point_of([x + samples[0], y + samples[1]]);
+            return curved.point_of([x + grains[0], y + grains[1]]);
         }
-        let moved = |axis: usize| i64::from(point[axis]) + i64::from(samples[axis]) * i64::from(self.subdivision);
+        let moved = |axis: usize| i64::from(point[axis]) + (i64::from(grains[axis]) << grain);
         [0, 1].map(|axis| moved(axis).clamp(-1, MAX_COORDINATE) as i32)
     }
 
-    /// The DEM's height at a point that is on a sample.
+    /// The DEM's height at a point in a whole cell.
     #[inline(always)]
     pub fn ground(&self, point: Point) -> f64 {
+        if (point[0] | point[1]) & (self.subdivision - 1) != 0 {
+            let [column, row] = self.in_samples(point);
+            return self.dem.height(column, row).expect("vertices stay inside the outline");
+        }
         let [column, row] = self.sample_of(point);
         self.dem.sample(column as usize, row as usize).into()
     }

@@ -2,6 +2,7 @@
 
 mod border;
 mod budget;
+mod cheapen;
 mod corridor;
 pub(crate) mod curved;
 mod draft;
@@ -25,6 +26,11 @@ use seed::Seed;
 use crate::contour::Contours;
 use crate::error::ensure;
 use crate::{Dem, Levels, Result, Tin};
+
+/// A vertex that must be placed takes about ten bits, and one of a full grid about one at the same bound.
+const SAMPLES_A_DENSE_VERTEX: usize = 9;
+/// Below this many vertices the header is most of a file, whichever the mesh.
+const DENSE_FLOOR: usize = 100;
 
 /// How long the mesher works. Each effort goes on from where the one before it stops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +56,7 @@ pub enum Minimize {
     /// The number of triangles
     #[default]
     Triangles,
-    /// The size of the .ltin file, for some more triangles
+    /// The size of the .ltin file, for more triangles; on very rough ground every sample becomes a vertex
     Bytes,
 }
 
@@ -161,12 +167,20 @@ impl Mesher {
             _ if goal.is_exact() => {}
             _ => seed.add_seams(schedule.start_on_tiles()),
         }
+        // Where the mesh needs many of the samples, saying which costs more than keeping them all.
+        let is_free = self.border.is_none() && contours.is_none() && matches!(self.limit, Limit::Error(_));
+        let may_keep_all = self.minimize == Minimize::Bytes && is_free && goal.step.is_some();
+        let dense =
+            if may_keep_all { DENSE_FLOOR.max(dem.heights().len() / SAMPLES_A_DENSE_VERTEX) } else { usize::MAX };
         let draft = if goal.is_exact() {
             seed.add_samples();
             seed.triangulate(max_error)?
         } else {
-            schedule.run(seed.triangulate(max_error)?)
+            schedule.run(seed.triangulate(max_error)?, dense.saturating_mul(2))
         };
+        if draft.points.len() > dense {
+            return Ok(Tin { bound: Some(max_error), ..goal.round_every_sample()? });
+        }
         Ok(draft.into_tin(Tin::empty(dem.grid().clone(), goal.subdivision, Some(max_error)), contours))
     }
 }

@@ -25,12 +25,17 @@ pub(super) struct Patch<'a> {
     pub ring: Vec<[u32; 2]>,
     pub triangles: Vec<Triangle>,
     random: u64,
+    /// The logarithm of the least move, in lattice steps.
+    pub finest: u32,
+    pub may_flip: bool,
 }
 
 impl<'a> Patch<'a> {
     pub fn new(goal: &'a Goal, mesh: Topology, vertices: Vec<Vertex>) -> Self {
         Self {
             goal,
+            finest: goal.subdivision.ilog2(),
+            may_flip: true,
             vertices,
             samples: Samples::new(goal),
             scores: vec![STALE; mesh.face_count() as usize],
@@ -41,6 +46,13 @@ impl<'a> Patch<'a> {
             triangles: Vec::new(),
             random: mesh.edges.len() as u64,
             mesh,
+        }
+    }
+
+    /// Goes over to sixteenth powers, with which a repair looks to little but the samples that break the bound.
+    pub fn steepen(&mut self) {
+        if !std::mem::replace(&mut self.samples.is_steep, true) {
+            self.scores.fill(STALE);
         }
     }
 

@@ -10,13 +10,13 @@ use crate::tin::topology::{Mark, NONE, next};
 
 /// A face whose error is under this many bounds may be mended by its own corners, without a new one.
 const MENDABLE: f32 = 1.3;
-const MEND: Zeal = Zeal { relax: false, targets: 0, slack: MENDABLE, passes: 1, tries: 0 };
+const MEND: Zeal = Zeal { targets: 0, slack: MENDABLE, passes: 1, tries: 0 };
 
 impl Patch<'_> {
     /// Inserts vertices until the bound holds. Returns whether it does, which an edge on the patch's rim may prevent.
     pub fn refine(&mut self) -> bool {
         let (mut heap, mut suspects, mut holds) = (BinaryHeap::new(), Vec::new(), true);
-        let mut faces = Vec::from_iter(0..self.mesh.face_count());
+        let (mut faces, mut mends) = (Vec::from_iter(0..self.mesh.face_count()), 0);
         loop {
             for face in faces.drain(..) {
                 let score = self.score(face);
@@ -30,7 +30,9 @@ impl Patch<'_> {
             if self.score(face).worst != worst {
                 continue;
             }
-            if worst < MENDABLE * MENDABLE {
+            // Two faces could mend at each other's cost for ever, so mends are rationed.
+            if worst < MENDABLE * MENDABLE && mends < 8 * self.vertices.len() {
+                mends += 1;
                 self.repair(Some(face), MEND, &mut suspects);
                 suspects.clear();
             }

@@ -89,6 +89,12 @@ impl Patch<'_> {
         Placement { point, height, score: trial.score }
     }
 
+    /// The axes that a vertex inside the ring may move along.
+    pub fn axes(&self, vertex: u32) -> [bool; 2] {
+        let (home, side) = (self.mesh.point(vertex), self.mesh.point(self.ring[0][0]));
+        [0, 1].map(|axis| self.vertex(vertex).role == Role::Free || side[axis] != home[axis])
+    }
+
     /// Gives a vertex its best height, and tries up to `tries` other places for it. Returns whether it changed.
     pub fn relax_vertex(&mut self, vertex: u32, tries: u32) -> bool {
         let role = self.vertex(vertex).role;
@@ -106,24 +112,25 @@ impl Patch<'_> {
         }
 
         if role != Role::Corner && tries > 0 {
-            let side = self.mesh.point(self.ring[0][0]);
-            let axes = [0, 1].map(|axis| role == Role::Free || side[axis] != home[axis]);
-            let [right, down] = self.samples.step(best.height - height, axes);
+            let axes = self.axes(vertex);
+            let grain = self.grain(home, axes);
+            let per_sample = f64::from(self.goal.subdivision) / f64::from(1 << grain);
+            let [right, down] = self.samples.step(best.height - height, axes).map(|samples| samples * per_sample);
             let lift = best.height - self.goal.ground(home);
             let length = right.abs().max(down.abs());
-            let mut reach = (2.0 * length).clamp(1.0, 1e4);
+            let mut reach = (2.5 * length).clamp(1.0, 1e4);
             let (mut guided, mut last) = (length > 0.1, home);
             for _ in 0..tries {
                 let offset = if guided {
                     [right, down].map(|along| whole(along / length * reach) as i32)
                 } else {
                     let turn = self.random(8) as usize;
-                    let far = 1 + self.random((self.samples.span() / 20.0) as u32 + 1) as i32;
+                    let far = 1 + self.random((self.samples.span() * per_sample / 32.0) as u32 + 1) as i32;
                     let way = [[1, 0], [0, 1], [-1, 0], [0, -1], [1, 1], [-1, 1], [-1, -1], [1, -1]][turn];
                     [0, 1].map(|axis| way[axis] * far * i32::from(axes[axis]))
                 };
                 let from = if guided { home } else { best.point };
-                let point = self.goal.offset(from, offset);
+                let point = self.goal.offset(from, offset, grain);
                 let placement = if point == last || point == home { None } else { self.try_point(vertex, point, lift) };
                 last = point;
                 match placement {
@@ -145,12 +152,13 @@ impl Patch<'_> {
 
     /// Flips an edge if its two faces then fit better.
     pub fn relax_edge(&mut self, edge: u32) -> bool {
-        let Some([a, b, left, right]) = self.mesh.quad(edge) else { return false };
+        let Some(quad @ [a, b, left, right]) = self.mesh.quad(edge).filter(|_| self.may_flip) else { return false };
         let point = |vertex| self.mesh.point(vertex);
         if orient(point(right), point(b), point(left)) <= 0 || orient(point(left), point(a), point(right)) <= 0 {
             return false;
         }
-        let before = self.score(edge / 3).and(self.score(self.mesh.twin(edge) / 3));
+        let mut before = self.score(edge / 3).and(self.score(self.mesh.twin(edge) / 3));
+        before.cost *= self.handicap(quad);
         let triangles = [self.triangle([right, b, left]), self.triangle([left, a, right])];
         let first = self.samples.score(&triangles[0]);
         if !first.beats(before) {

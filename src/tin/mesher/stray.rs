@@ -3,7 +3,7 @@
 
 use super::fit::Triangle;
 use crate::Dem;
-use crate::tin::scan::{Cover, Plane, Scan};
+use crate::tin::scan::{Cover, Plane, Scan, whole};
 
 /// A triangle at least this many samples wide is held in place by the samples that it covers.
 const THIN: f64 = 2.0;
@@ -15,7 +15,8 @@ pub(super) fn strays(dem: &Dem, triangle: &Triangle, bound: f64) -> bool {
     let squared = |p: [f64; 2], q: [f64; 2]| (p[0] - q[0]).powi(2) + (p[1] - q[1]).powi(2);
     let longest = squared(a, b).max(squared(b, c)).max(squared(c, a));
     let doubled_area = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
-    if longest == 2.0 || doubled_area * doubled_area >= THIN * THIN * longest {
+    let is_half_a_cell = longest == 2.0 && doubled_area == 1.0 && a.map(whole) == a;
+    if is_half_a_cell || doubled_area * doubled_area >= THIN * THIN * longest {
         return false;
     }
     let corners = triangle.corners.map(|[x, y]| [x - 0.5, y - 0.5]);

@@ -11,10 +11,8 @@ use crate::tin::topology::{Mark, NONE, previous};
 const PROGRESS: f32 = 0.8;
 
 /// How hard to try for each vertex.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Zeal {
-    /// Whether to relax the whole patch first.
-    pub relax: bool,
     /// Neighbours to try merging into.
     pub targets: usize,
     /// The error, in bounds, that a collapse may leave for repair.
@@ -28,9 +26,6 @@ pub(super) struct Zeal {
 impl Patch<'_> {
     /// Tries to remove each vertex, those that matter least first.
     pub fn thin(&mut self, zeal: Zeal) {
-        if zeal.relax {
-            self.relax(1);
-        }
         let (mut targets, mut order, mut work) = (Vec::new(), Vec::new(), Vec::new());
         for vertex in 0..self.vertices.len() as u32 {
             self.rank_targets(vertex, &mut targets);
@@ -55,8 +50,19 @@ impl Patch<'_> {
             if self.may_reshape(target) {
                 self.shift(target, placement.point, placement.height);
             }
-            if placement.score.holds() || self.repair(None, zeal, &mut work) { self.commit() } else { self.undo() }
+            if placement.score.holds() { self.commit() } else { _ = self.settle(zeal, &mut work) }
         }
+    }
+
+    /// Keeps the edits since the last commit if the bound can be repaired, and undoes them if not.
+    pub fn settle(&mut self, zeal: Zeal, work: &mut Vec<u32>) -> bool {
+        let holds = self.repair(None, zeal, work);
+        if holds {
+            self.commit()
+        } else {
+            self.undo()
+        }
+        holds
     }
 
     /// The neighbours that a vertex may merge into, by how far they are from the planes of its faces.
@@ -137,10 +143,11 @@ impl Patch<'_> {
         }
         let lift = height - self.goal.ground(to);
         if roles[0] == roles[1] {
-            let [start, end] = [from, to].map(|point| self.goal.sample_of(point));
-            let halfway = [0, 1].map(|axis| (start[axis] - end[axis]) / 2);
+            let axes = [0, 1].map(|axis| roles[0] == Role::Free || from[axis] != to[axis]);
+            let grain = self.grain(to, axes);
+            let halfway = self.goal.halfway([to, from], grain);
             let lift = (lift + self.vertex(vertex).height - self.goal.ground(from)) / 2.0;
-            let middle = self.try_point(target, self.goal.offset(to, halfway), lift);
+            let middle = self.try_point(target, self.goal.offset(to, halfway, grain), lift);
             if halfway == [0, 0] || middle.is_some_and(|middle| middle.score.holds()) {
                 return middle;
             }
