@@ -10,6 +10,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u16x16};
 use rayon::prelude::*;
 
 use super::{Contours, Levels, Line};
+use crate::dem::ensure_memory;
 use crate::error::ensure;
 use crate::lattice::{MAX_COORDINATE, Point};
 use crate::{Dem, Result};
@@ -20,6 +21,8 @@ const MIN_SUBDIVISION: u32 = 256;
 const STEPS_A_CROSSING: u32 = 4;
 /// Half-edges are numbered in 32 bits, six to a vertex, with room for peaks and outlines.
 const MAX_POINTS: u64 = 400_000_000;
+/// Peak memory, from tracing to a written mesh.
+const BYTES_A_POINT: u64 = 120;
 const NO_DATA: u16 = 0;
 const LANES: usize = 16;
 
@@ -61,7 +64,8 @@ impl Contours {
     /// interpolated linearly, then snapped to a lattice strictly inside their grid edge.
     ///
     /// # Errors
-    /// The interval is not positive, gives over 65,000 levels or 400 million points, or no cell is whole.
+    /// The interval is not positive, gives over 65,000 levels or 400 million points or more than
+    /// memory holds, or no cell is whole.
     pub fn trace(dem: &Dem, levels: Levels) -> Result<Self> {
         Self::trace_with(Level::new(), dem, levels)
     }
@@ -87,6 +91,7 @@ impl Contours {
             "an interval of {interval} m gives {total} contour points, and the limit is {MAX_POINTS}; \
              use a larger interval or a window"
         );
+        ensure_memory(total * BYTES_A_POINT, &format!("a mesh of {total} contour points"))?;
         let busiest = counts.iter().map(|count| u32::from(count.most_on_an_edge)).max().unwrap_or(0);
         let subdivision = (STEPS_A_CROSSING * busiest).next_power_of_two().max(MIN_SUBDIVISION);
         ensure!(

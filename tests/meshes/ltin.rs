@@ -1,6 +1,6 @@
 //! The `.ltin` file: what goes in comes out, and damage is refused.
 
-use lunatin::tin::{Border, Mesher, Minimize};
+use lunatin::tin::{Border, Effort, Mesher, Minimize};
 use lunatin::{Dem, Levels, Tin};
 use proptest::prelude::*;
 
@@ -24,7 +24,7 @@ fn assert_round_trip(tin: &Tin) -> Vec<u8> {
 }
 
 /// One small mesh of each kind, on synthetic hills with a hole.
-fn kinds() -> [(&'static str, Tin); 7] {
+fn kinds() -> [(&'static str, Tin); 9] {
     let height = |x, y| if distance(x, y, [9.0, 8.0]) < 2.5 { f32::NAN } else { hills(7, x, y) };
     let (dem, levels) = (Dem::from_fn(26, 20, height).unwrap(), Levels::every(20.0).with_base(0.5));
     let small = Dem::from_fn(7, 6, |x, y| hills(1, x, y)).unwrap();
@@ -34,8 +34,15 @@ fn kinds() -> [(&'static str, Tin); 7] {
         ("both", Mesher::within(4.0).keep_contours(levels).mesh(&dem)),
         ("on-dem", Mesher::within(3.0).heights_on_dem().mesh(&dem)),
         ("border", Mesher::within(3.0).border(Border::simplify(&dem, 3.0)).mesh(&dem)),
+        ("fine", Mesher::within(3.0).effort(Effort::Best).mesh(&dem)),
+        (
+            "dense",
+            Mesher::within(0.2)
+                .minimize(Minimize::Bytes)
+                .mesh(&Dem::from_fn(14, 12, |x, y| hills(4, 9 * x, 9 * y)).unwrap()),
+        ),
         ("grid", Tin::from_grid(&small)),
-        ("moon", Mesher::within(6000.0).minimize(Minimize::Bytes).mesh(&moon())),
+        ("moon", Mesher::within(7000.0).minimize(Minimize::Bytes).mesh(&moon())),
     ]
     .map(|(name, tin)| (name, tin.unwrap()))
 }
@@ -57,6 +64,34 @@ fn refusal(bytes: &[u8]) -> String {
 
 fn sample_file() -> Vec<u8> {
     Mesher::within(2.0).mesh(&Dem::from_fn(30, 30, |x, y| hills(2, x, y)).unwrap()).unwrap().to_ltin().unwrap()
+}
+
+/// A mesh in the form of the golden files' expectations.
+fn as_text(tin: &Tin) -> String {
+    let mut text = format!("bound {:?}\n", tin.guaranteed_error().unwrap());
+    for (height, closed, points) in lines(tin).unwrap_or_default() {
+        text += &format!("contour {height:?} {closed} {points:?}\n");
+    }
+    for corners in canonical(tin) {
+        text += &format!("triangle {:?}\n", corners.map(|corner| corner.map(f64::from_bits)));
+    }
+    text
+}
+
+#[test]
+fn golden_files_decode_to_their_meshes() {
+    let paths = std::fs::read_dir("tests/golden").unwrap().map(|entry| entry.unwrap().path());
+    let files: Vec<_> = paths.filter(|path| path.extension().unwrap() == "ltin").collect();
+    assert!(files.len() >= kinds().len());
+    for path in files {
+        let expected = std::fs::read_to_string(path.with_extension("txt")).unwrap();
+        let mut text = as_text(&Tin::open(&path).unwrap());
+        if expected.starts_with("crc32") {
+            text = format!("crc32 {:08x}", crc32fast::hash(text.as_bytes()));
+        }
+        assert!(text.lines().eq(expected.lines()), "{}", path.display());
+    }
+    assert_eq!(Tin::open("tests/golden/moon.v1.ltin").unwrap().grid(), moon().grid());
 }
 
 #[test]

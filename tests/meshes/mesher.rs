@@ -67,6 +67,18 @@ fn seams_and_patches_join_up_round_holes() {
 }
 
 #[test]
+fn minimizing_bytes_makes_a_smaller_file_on_smooth_ground_and_on_rough() {
+    for (dem, bound) in [(rolling(200, 200), 4.0), (moon_part(100, 100), 50.0)] {
+        let [plain, small] = [Minimize::Triangles, Minimize::Bytes].map(|minimize| {
+            let tin = Mesher::within(bound).minimize(minimize).mesh(&dem).unwrap();
+            assert_valid(&dem, &tin, bound);
+            tin.to_ltin().unwrap().len()
+        });
+        assert!(100 * small < 95 * plain, "{small} against {plain}");
+    }
+}
+
+#[test]
 fn progress_adds_up_to_one() {
     let done = Mutex::new(0.0);
     Mesher::within(2.0).mesh_with_progress(&rolling(300, 100), |share| *done.lock().unwrap() += share).unwrap();
