@@ -99,7 +99,8 @@ impl FigurePlan {
             let own = rows.iter().filter(|row| row.text(split) == *group);
             // An exact run has no place on a logarithmic axis of error.
             let points = own.filter_map(|row| point(row, row.number(x).filter(|&x| x > 0.0), y));
-            charts.extend(chart(group, [x, y], points.collect()));
+            let title = if groups.len() > 1 || split == "dataset" { group } else { "" };
+            charts.extend(chart(title, [x, y], points.collect()));
         }
         charts.truncate(MAX_PANELS);
         chart::curves(&self.title(), &series, &charts)

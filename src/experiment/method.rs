@@ -6,6 +6,7 @@ use super::trial::{Amount, Extremes, Method, Settings, Trial};
 use super::{Session, packed};
 use crate::contour::{Contours, Extreme, Tree, fit_extremes, fit_extremes_globally, true_extremes};
 use crate::error::ensure;
+use crate::tin::outline::Outline;
 use crate::tin::{Mesher, Triangulator};
 use crate::{Dem, Error, Levels, Result, Tin, compare};
 
@@ -34,8 +35,13 @@ impl Settings {
 
     /// An interval of three digits whose mesh has at most `most` vertices, while the next smaller one's has more.
     fn levels_for_points(&self, dem: &Dem, most: f64) -> Result<Levels> {
-        let fits =
-            |interval| self.mesh(dem, Some(Levels::every(interval))).map(|tin| tin.vertices().len() as f64 <= most);
+        let corners = Outline::of(dem).corners().len();
+        let fits = |interval| {
+            let contours = Contours::trace(dem, Levels::every(interval))?;
+            let room = most - (contours.point_count() + corners) as f64;
+            let extremes = || self.fit(dem, &contours, &Tree::new(&contours, self.containment)).len();
+            Ok::<_, Error>(room >= contours.closed_count() as f64 || room >= 0.0 && room >= extremes() as f64)
+        };
         let mut high = round_to(3, 1.01 * dem.range().map(f32::abs).iter().sum::<f32>().max(1.0) as f64);
         ensure!(fits(high)?, "no interval gives as few as {most} points");
         let mut low = round_to(3, high / 2.0);

@@ -1,7 +1,7 @@
 //! Public datasets, and experiments on them: datasets × methods × parameters, into tables and figures.
 //!
-//! `docs/experiments.md` describes an experiment's file. Within this module, `plan` and `trial` read it, `method` builds
-//! what a trial asks for, `measure` fills the trial's row, and `ratio`, `figure` and `summary` work from the rows alone.
+//! `docs/experiments.md` describes an experiment's file. Within this module, `plan` and `trial` read it, `method`
+//! builds what a trial asks for, `measure` fills its row, and `ratio`, `figure` and `summary` work from rows alone.
 //!
 //! ```
 //! use lunatin::experiment::{Experiment, Lab};

@@ -1,5 +1,5 @@
-//! Other people's compressors, run by `experiments/peers.py`. It returns what they decode to, and the errors are measured
-//! here, by the code that measures our own.
+//! Other people's compressors, run by `experiments/peers.py`. It returns what they decode to, and the errors are
+//! measured here, by the code that measures our own.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};

@@ -27,6 +27,8 @@ pub(super) struct Axis {
     pub ends: [f64; 2],
     scale: Scale,
     step: f64,
+    /// What stands at 0, 1, 2 and so on in place of numbers.
+    names: Vec<String>,
 }
 
 impl Axis {
@@ -42,7 +44,12 @@ impl Axis {
             Scale::Log => Some(least),
             _ => None,
         };
-        Self { label: label.into(), ends, scale, step: step.unwrap_or(round_up(least)) }
+        Self { label: label.into(), ends, scale, step: step.unwrap_or(round_up(least)), names: Vec::new() }
+    }
+
+    /// An axis of equal bands, with the first name's at the top.
+    pub fn of_names(names: Vec<String>) -> Self {
+        Self { label: String::new(), ends: [names.len() as f64 - 0.5, -0.5], scale: Scale::Whole, step: 1.0, names }
     }
 
     pub fn ticks(&self) -> Vec<f64> {
@@ -64,6 +71,9 @@ impl Axis {
     }
 
     pub fn name(&self, tick: f64) -> String {
+        if let Some(name) = self.names.get(tick as usize) {
+            return name.clone();
+        }
         if self.scale == Scale::Log {
             let (power, prefix) =
                 [(9.0, "G"), (6.0, "M"), (3.0, "k")].into_iter().find(|p| tick >= p.0).unwrap_or((0.0, ""));

@@ -14,7 +14,7 @@ const GRID: Colour = [226, 226, 228];
 const LOG_FROM: f64 = 8.0;
 /// Room for a panel's title.
 const HEADROOM: i32 = 100;
-const BAR: i32 = 64;
+const BAR: i32 = 70;
 
 /// One measurement.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,11 +47,25 @@ fn plain(text: &str) -> String {
     text.chars().filter(|c| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}')).collect()
 }
 
-/// An axis around some values, and where on its `length` a value falls.
-fn axis(label: &str, values: &[f64], length: i32, ticks: i32) -> (Axis, impl Fn(f64) -> i32 + use<>) {
-    let [low, high] = values.iter().fold([f64::MAX, f64::MIN], |[low, high], &value| [low.min(value), high.max(value)]);
-    let (ends, scale) = match low > 0.0 && high >= LOG_FROM * low {
-        true => ([low.log10(), high.log10()], Scale::Log),
+impl Chart {
+    /// The least and the greatest value along x (0) or y (1).
+    fn reach(&self, axis: usize) -> [f64; 2] {
+        let values = self.points.iter().flat_map(|point| [[point.x; 2], point.spread.unwrap_or([point.y; 2])][axis]);
+        let values = values.chain(self.rule.filter(|_| axis == 1));
+        values.fold([f64::MAX, f64::MIN], |[low, high], value| [low.min(value), high.max(value)])
+    }
+}
+
+/// A chart's x (0) or y (1) axis, and where on its `length` a value falls. Like charts get a like scale.
+fn axis(chart: &Chart, all: &[Chart], which: usize, length: i32) -> (Axis, impl Fn(f64) -> i32 + use<>) {
+    let ([low, high], label, ticks) = (chart.reach(which), &chart.labels[which], length / [230, 170][which] + 1);
+    let mut alike = all.iter().filter(|other| other.labels[which] == *label).map(|other| other.reach(which));
+    let (ends, scale) = match low > 0.0 && alike.any(|[low, high]| low > 0.0 && high >= LOG_FROM * low) {
+        true => {
+            // A factor of five always holds two ticks.
+            let spare = (5.0 * low / high).log10().max(0.0) / 2.0;
+            ([low.log10() - spare, high.log10() + spare], Scale::Log)
+        }
         false => ([low.min(0.0), high.max(0.0)], Scale::Plain),
     };
     let margin = 0.06 * (ends[1] - ends[0]);
@@ -83,28 +97,31 @@ fn colour(series: usize) -> Colour {
 
 fn figure(subject: &str, across: usize, panels: Vec<Panel>, series: &[String], symbol: fn(usize) -> Symbol) -> Figure {
     let entries = series.iter().enumerate().map(|(index, name)| (symbol(index), plain(name))).collect();
-    Figure::in_rows(plain(subject), (across, HEADROOM), panels, Key { entries, bar: None })
+    let has_titles = panels
+        .iter()
+        .flat_map(|panel| &panel.marks)
+        .any(|mark| matches!(mark, Mark::Text((_, ..0), text) if !text.is_empty()));
+    Figure::in_rows(plain(subject), (across, if has_titles { HEADROOM } else { 0 }), panels, Key { entries, bar: None })
 }
 
-/// Points joined by lines, in up to three panels to a row. Axes that span a wide range are logarithmic, and others start
-/// at zero. `None` if there is no chart.
+/// Points joined by lines, in up to three panels to a row. Axes that span a wide range are logarithmic, and others
+/// start at zero. `None` if there is no chart.
 pub fn curves(subject: &str, series: &[String], charts: &[Chart]) -> Option<Figure> {
-    let (across, size @ (width, height)) = match charts.len() {
+    let (across, (width, height)) = match charts.len() {
         0 => return None,
         1 => (1, (3400, 1700)),
         2 | 4 => (2, (1600, 1100)),
-        _ => (3, (1020, 900)),
+        _ => (3, (1020, 800)),
     };
+    let height = charts.iter().fold(height, |height, chart| height.max(text_width(&chart.labels[1], EM) / 2 * 2));
     let panel = |(index, chart): (usize, &Chart)| {
-        let xs: Vec<f64> = chart.points.iter().map(|point| point.x).collect();
-        let ys = chart.points.iter().flat_map(|point| point.spread.unwrap_or([point.y; 2]));
-        let repeated = index % across > 0 && charts[index - 1].labels[1] == chart.labels[1];
-        let (x_axis, x) = axis(&chart.labels[0], &xs, width, width / 230 + 1);
-        let ys: Vec<f64> = ys.chain(chart.rule).collect();
-        let (y_axis, y) = axis(if repeated { "" } else { &chart.labels[1] }, &ys, height, height / 170 + 1);
+        let ((x_axis, x), (mut y_axis, y)) = (axis(chart, charts, 0, width), axis(chart, charts, 1, height));
+        if index % across > 0 && charts[index - 1].labels[1] == chart.labels[1] {
+            y_axis.label.clear();
+        }
         let at = |across: f64, up: f64| (x(across), height - y(up));
 
-        let mut panel = ruled(&chart.title, size, [x_axis, y_axis]);
+        let mut panel = ruled(&chart.title, (width, height), [x_axis, y_axis]);
         let rule = chart.rule.map(|value| height - y(value));
         panel.marks.extend(rule.map(|y| Mark::Line(vec![(0, y), (width, y)], INK, 5)));
         // The first series is drawn last, on top.
@@ -127,24 +144,26 @@ pub fn curves(subject: &str, series: &[String], charts: &[Chart]) -> Option<Figu
 /// Bars from zero with their values, in named groups. `None` if there is no chart.
 pub fn bars(subject: &str, series: &[String], groups: &[String], charts: &[Chart]) -> Option<Figure> {
     let across = charts.len().checked_sub(1)?.min(2) + 1;
-    let (width, pitch) = ((3900 / across as i32 - 120) / 2 * 2, BAR * series.len() as i32 + 2 * EM);
-    let height = pitch * groups.len() as i32 + 20;
-    let panel = |chart: &Chart| {
+    let (width, pitch) = ((3400 / across as i32 - 120) / 2 * 2, BAR * (series.len() as i32 + 1));
+    let height = pitch * groups.len() as i32;
+    let panel = |(index, chart): (usize, &Chart)| {
         let most = chart.points.iter().map(|point| point.y).chain(chart.rule).fold(f64::MIN_POSITIVE, f64::max);
         let room = chart.points.iter().map(|point| text_width(&amount(point.y), EM) + 50).max().unwrap_or(0);
         let ends = [0.0, most * f64::from(width) / f64::from((width - room).max(1))];
         let values = Axis::new(plain(&chart.labels[1]), ends, Scale::Plain, (width / (room + 100)) as u32);
         let mut panel = ruled(&chart.title, (width, height), [values, Axis::new("", [0.0, 1.0], Scale::Bare, 1)]);
+        if index % across == 0 {
+            panel.axes[1] = Axis::of_names(groups.iter().map(|name| plain(name)).collect());
+        }
         let rule = chart.rule.map(|value| place(ends, value, width));
         panel.marks.extend(rule.map(|x| Mark::Line(vec![(x, 0), (x, height)], INK, 5)));
-        panel.marks.extend(groups.iter().zip(0..).map(|(name, k)| Mark::Text((24, k * pitch + EM), plain(name))));
         for point in &chart.points {
             let (top, end) =
-                (point.x as i32 * pitch + 2 * EM - 20 + BAR * point.series as i32, place(ends, point.y, width));
+                (point.x as i32 * pitch + BAR / 2 + BAR * point.series as i32, place(ends, point.y, width));
             panel.marks.push(Mark::bar((0, top + 4), (end, top + BAR - 4), colour(point.series), 0));
             panel.marks.push(Mark::Text((end + 20, top + BAR / 2 + 6), amount(point.y)));
         }
         panel
     };
-    Some(figure(subject, across, charts.iter().map(panel).collect(), series, |k| Symbol::Swatch(colour(k))))
+    Some(figure(subject, across, charts.iter().enumerate().map(panel).collect(), series, |k| Symbol::Swatch(colour(k))))
 }
