@@ -8,7 +8,7 @@ use lunatin::measure::time_queries;
 use lunatin::render::Scene;
 use lunatin::{Dem, Error, Result, Tin, compare};
 
-use crate::input::read_tin;
+use crate::input::{is_tin, read_tin};
 use crate::report::Report;
 use crate::source::Source;
 use crate::table::{self, significant};
@@ -46,6 +46,9 @@ fn time_drawing(dem: &Dem, tin: &Tin) -> Result<f64> {
 
 impl Compare {
     pub fn run(&self) -> Result<Report> {
+        if is_tin(&self.dem)? {
+            return Err(Error::Invalid("this is a TIN; name the DEM first, then the TIN".into()).in_file(&self.dem));
+        }
         let (dem, grid_load) = timed(|| self.source.open(&self.dem))?;
         let (tin, tin_load) = timed(|| read_tin(&self.tin, Some(dem.grid()), self.from_frame))?;
         let measured = compare(&dem, &tin).map_err(|error| error.in_file(&self.tin))?;

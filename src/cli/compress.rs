@@ -103,6 +103,8 @@ impl Compress {
         if let Some(contours) = tin.contours() {
             report.row("Method", "simplified contours, and the vertices that the bound needs").key("method", "both");
             describe_contours(report, &contours, &Tree::new(&contours, self.levels.containment));
+        } else if tin.vertices().len() == dem.heights().len() {
+            report.row("Method", "every sample is a vertex").key("method", "free");
         } else {
             report.row("Method", "free mesh").key("method", "free");
         }

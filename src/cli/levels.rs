@@ -37,5 +37,6 @@ pub fn describe_contours(report: &mut Report, contours: &Contours, tree: &Tree) 
     report.key("interval", levels.interval()).key("base", levels.base());
     report.key("open", open).key("closed", closed).key("leaves", leaves);
     report.row("Levels", format_args!("every {} m from {} m", levels.interval(), levels.base()));
-    report.row("Contours", format_args!("{} open, {} closed, {} leaves", count(open), count(closed), count(leaves)));
+    let noun = if leaves == 1 { "leaf" } else { "leaves" };
+    report.row("Contours", format_args!("{} open, {} closed, {} {noun}", count(open), count(closed), count(leaves)));
 }

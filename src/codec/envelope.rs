@@ -27,7 +27,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<&[u8]> {
     ensure!(version == VERSION, "the file is damaged: there is no version {version}");
     let length = take(&mut rest, 1 << 48).map_or(u64::MAX, |body| body + CHECKSUM_BYTES as u64);
     ensure!(rest.len() as u64 >= length, "the file is cut short");
-    ensure!(rest.len() as u64 == length, "the file is padded: {} bytes follow its end", rest.len() as u64 - length);
+    ensure!(rest.len() as u64 == length, "the file is padded: it goes on after its checksum");
     let (covered, checksum) = bytes.split_at(bytes.len() - CHECKSUM_BYTES);
     ensure!(crc32fast::hash(covered).to_le_bytes() == checksum, "the file is altered: its checksum does not match");
     Ok(&rest[..rest.len() - CHECKSUM_BYTES])

@@ -34,7 +34,7 @@ use lines::Lines;
 use plan::Plan;
 
 use crate::contour::Line;
-use crate::dem::ensure_memory;
+use crate::dem::ensure_room;
 use crate::error::ensure;
 use crate::lattice::Point;
 use crate::output::write_whole;
@@ -103,13 +103,13 @@ impl Tin {
         let mut data = body;
         let header = Header::read(&mut data).map_err(damaged)?;
         ensure!(body.len() >= least_length(&header), "the file is damaged: it is too short for its vertices");
-        ensure_memory(header.most_vertices() as u64 * BYTES_A_VERTEX, "decoding this mesh")?;
+        ensure_room(header.most_vertices() as u64 * BYTES_A_VERTEX, "decoding this mesh", "use a larger machine")?;
 
         let mut decoder = Decoder::new(data);
         let tin = code(&mut decoder, &header, &Plan::default()).map_err(damaged)?;
         let rest = decoder.finish().map_err(damaged)?;
         let is_padding = body.len() == least_length(&header) && rest.iter().all(|&byte| byte == 0);
-        ensure!(rest.is_empty() || is_padding, "the file is damaged: {} bytes follow the mesh", rest.len());
+        ensure!(rest.is_empty() || is_padding, "the file is damaged: it goes on after the mesh");
         Ok(tin)
     }
 }

@@ -71,8 +71,8 @@ impl Levels {
         let [low, high] = dem.range().map(|height| self.band(height));
         ensure!(
             high - low <= MAX_LEVELS,
-            "an interval of {interval} m gives {:.0} levels, and the limit is {MAX_LEVELS}; use a larger interval",
-            high - low
+            "an interval of {interval:?} m gives {:?} levels, and the limit is {MAX_LEVELS}; use a larger interval",
+            (high - low) as f32
         );
         ensure!(low.abs().max(high.abs()) < 1e9, "the heights are over 10⁹ intervals from the base; use a nearer base");
         Ok([low as i32, high as i32])

@@ -18,7 +18,8 @@ pub(super) fn ensure_whole_fits(bytes: u64, what: &str) -> Result<()> {
     ensure_room(bytes, what, "convert it to a tiled GeoTIFF (gdal_translate -co TILED=YES), and take a part of that")
 }
 
-fn ensure_room(bytes: u64, what: &str, way_out: &str) -> Result<()> {
+/// The same with any advice.
+pub(crate) fn ensure_room(bytes: u64, what: &str, way_out: &str) -> Result<()> {
     if bytes < ALWAYS_FITS {
         return Ok(());
     }

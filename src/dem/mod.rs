@@ -20,7 +20,7 @@ pub(crate) use georef::footprint::lon_lat_of;
 pub(crate) use georef::footprint::tangent_frame;
 pub use georef::{Body, Crs, Footprint, Georef};
 pub use grid::Grid;
-pub(crate) use memory::ensure_memory;
+pub(crate) use memory::{ensure_memory, ensure_room};
 pub use read::{About, DemFile, MAX_SIDE, Options, Part, Window};
 
 use crate::error::ensure;

@@ -75,31 +75,38 @@ impl Totals {
     }
 }
 
-fn ensure_same_size(dem: &Dem, tin: &Tin) -> Result<()> {
+fn ensure_same_grid(dem: &Dem, tin: &Tin) -> Result<()> {
     let [ours, theirs] = [tin.grid(), dem.grid()].map(|grid| format!("{} × {}", grid.columns, grid.rows));
     ensure!(ours == theirs, "the mesh is of a {ours} grid and the DEM is {theirs}; was it made from a window?");
+    if let (Some(ours), Some(theirs)) = (tin.grid().georef.transform(), dem.grid().georef.transform()) {
+        let slack = 0.01 * ours[1].hypot(ours[4]).min(ours[2].hypot(ours[5]));
+        let is_near = ours.iter().zip(theirs).all(|(ours, theirs)| (ours - theirs).abs() <= slack);
+        ensure!(is_near, "the mesh and the DEM lie in different places; was it made from another window?");
+    }
     Ok(())
 }
 
 /// Measures a mesh at every sample of a DEM.
 ///
 /// # Errors
-/// The mesh is of a grid of another size.
+/// The mesh is of a grid of another size or place.
 pub fn compare(dem: &Dem, tin: &Tin) -> Result<Comparison> {
-    ensure_same_size(dem, tin)?;
+    ensure_same_grid(dem, tin)?;
     let (simd, strips) = (Level::new(), (0..dem.rows().div_ceil(tin.strip_rows())).into_par_iter());
     let strips = tin.draw_strips(strips, |row, surface, _| dispatch!(simd, _ => Totals::of(dem, row, surface)));
     let sum = |field: fn(&Totals) -> usize| strips.iter().map(field).sum::<usize>();
     let squares: f64 = strips.iter().flat_map(|strip| strip.squares).sum();
     // Interpolation itself rounds, by some 1e-13 m, which would put an exact mesh over a bound of zero.
     let to_nanometres = |metres: f64| (metres * 1e9).round() / 1e9;
+    let worst = strips.iter().flat_map(|strip| strip.worst).fold(0.0, f64::max);
     Ok(Comparison {
         samples: sum(|strip| strip.valid),
         uncovered: sum(|strip| strip.valid - strip.covered),
         grid_triangles: 2 * sum(|strip| strip.whole_cells),
         vertices: tin.vertices().len(),
         triangles: tin.triangles().len(),
-        max_error: to_nanometres(strips.iter().flat_map(|strip| strip.worst).fold(0.0, f64::max)),
+        max_error: to_nanometres(worst)
+            .min(tin.guaranteed_error().filter(|&bound| worst <= bound).unwrap_or(f64::INFINITY)),
         rmse: to_nanometres((squares / sum(|strip| strip.covered).max(1) as f64).sqrt()),
     })
 }
@@ -107,9 +114,9 @@ pub fn compare(dem: &Dem, tin: &Tin) -> Result<Comparison> {
 /// The mesh's height minus the DEM's at every sample, with no-data where either has none.
 ///
 /// # Errors
-/// The mesh is of a grid of another size, or covers no valid sample.
+/// The mesh is of a grid of another size or place, or covers no valid sample.
 pub fn error_map(dem: &Dem, tin: &Tin) -> Result<Dem> {
-    ensure_same_size(dem, tin)?;
+    ensure_same_grid(dem, tin)?;
     let mut errors = dem.heights().to_vec();
     tin.draw_strips(errors.par_chunks_mut(tin.strip_rows() * dem.columns()), |_, surface, strip| {
         strip.iter_mut().zip(surface).for_each(|(z, mesh)| *z = (mesh - f64::from(*z)) as f32);

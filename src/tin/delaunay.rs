@@ -74,16 +74,21 @@ impl Delaunay {
         let mut this = Self { mesh: Topology { points, edges, leaving }, suspects: Vec::new(), work_left };
 
         // A thin sample goes in first, then ever denser ones: few flips, and each walk starts next to its goal.
-        let mut stride = ROUND_GROWTH.pow(order.len().max(1).ilog(ROUND_GROWTH));
-        while stride > 0 {
+        // Each is picked at random from a few in a row, since every fourth point of a grid would be whole rows.
+        let (mut rounds, mut random) = (vec![order.into_iter().map(|key| key as u32).collect::<Vec<_>>()], 1u32);
+        while let Some(denser) = rounds.last_mut().filter(|round| round.len() >= ROUND_GROWTH) {
+            let pick = |few: &mut [u32]| {
+                random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+                std::mem::replace(&mut few[(random >> 24) as usize % ROUND_GROWTH], NONE)
+            };
+            let thinner = denser.chunks_exact_mut(ROUND_GROWTH).map(pick).collect();
+            rounds.push(thinner);
+        }
+        for round in rounds.into_iter().rev() {
             let mut near = a;
-            for (count, &key) in order.iter().skip(stride - 1).step_by(stride).enumerate() {
-                if (count + 1) % ROUND_GROWTH != 0 {
-                    this.insert(key as u32, near)?;
-                }
-                near = key as u32;
+            for vertex in round.into_iter().filter(|&vertex| vertex != NONE) {
+                this.insert(vertex, std::mem::replace(&mut near, vertex))?;
             }
-            stride /= ROUND_GROWTH;
         }
         Ok(this)
     }
@@ -201,13 +206,25 @@ impl Delaunay {
 
     /// The edge from `a` to `b` or, on the rectangle's boundary, from `b` to `a`.
     pub fn edge_between(&mut self, a: u32, b: u32) -> Option<u32> {
-        let (mesh, turns) = (&self.mesh, std::cell::Cell::new(0));
-        let edge = mesh.find_leaving(a, |edge| {
-            turns.set(turns.get() + 1);
-            mesh.to(edge) == b || (mesh.apex(edge) == b && mesh.twin(previous(edge)) == NONE)
-        });
-        self.work_left = self.work_left.saturating_sub(turns.get());
-        edge.map(|edge| if mesh.to(edge) == b { edge } else { previous(edge) })
+        // Trying both ends, for ever more turns, costs what the one with fewer edges does: that is linear in all.
+        let (mesh, mut most) = (&self.mesh, 16);
+        loop {
+            for (from, to) in [(a, b), (b, a)] {
+                let turns = std::cell::Cell::new(0);
+                let edge = mesh.find_leaving(from, |edge| {
+                    turns.set(turns.get() + 1);
+                    mesh.to(edge) == to
+                        || (mesh.apex(edge) == to && mesh.twin(previous(edge)) == NONE)
+                        || turns.get() > most
+                });
+                self.work_left = self.work_left.saturating_sub(turns.get());
+                if turns.get() <= most {
+                    let edge = edge.map(|edge| if mesh.to(edge) == to { edge } else { previous(edge) })?;
+                    return Some(if mesh.from(edge) == a || mesh.twin(edge) == NONE { edge } else { mesh.twin(edge) });
+                }
+            }
+            most *= 4;
+        }
     }
 
     /// The ends of each edge that the segment from `a` to `b` crosses.

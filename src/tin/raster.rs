@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Tin;
 use super::scan::{Cover, Plane, Scan};
 use crate::buckets::Buckets;
-use crate::dem::{Grid, ensure_memory};
+use crate::dem::{Grid, ensure_room};
 use crate::{Dem, Result};
 
 /// Samples in a strip of rows, which then stays in the cache while its triangles are drawn.
@@ -20,7 +20,8 @@ impl Tin {
     /// The mesh covers no sample, or its grid is too large for memory.
     pub fn to_dem(&self) -> Result<Dem> {
         let Grid { columns, rows, .. } = self.grid;
-        ensure_memory(4 * columns as u64 * rows as u64, &format!("a raster of {columns} × {rows} samples"))?;
+        let what = format!("a raster of {columns} × {rows} samples");
+        ensure_room(4 * columns as u64 * rows as u64, &what, "keep it as a mesh")?;
         let mut heights = vec![0.0; self.grid.columns * self.grid.rows];
         let strips = heights.par_chunks_mut(self.strip_rows() * self.grid.columns);
         self.draw_strips(strips, |_, surface, strip| strip.iter_mut().zip(surface).for_each(|(z, &h)| *z = h as f32));

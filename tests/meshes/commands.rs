@@ -73,6 +73,17 @@ fn a_budget_reports_the_error_that_it_reaches() {
 }
 
 #[test]
+fn a_mesh_of_another_place_is_not_compared() {
+    let folder = tempfile::tempdir().unwrap();
+    report(folder.path(), "compress MOON --window 0,0,20,20 -o a.ltin");
+    for (line, message) in
+        [("compare MOON a.ltin --window 1,0,20,20", "different places"), ("compare a.ltin MOON", "DEM first")]
+    {
+        assert!(String::from_utf8_lossy(&run(folder.path(), line).stderr).contains(message));
+    }
+}
+
+#[test]
 fn mistakes_are_refused_and_write_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let mistakes = [

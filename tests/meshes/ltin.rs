@@ -111,6 +111,19 @@ fn a_flat_full_grid_is_padded_and_still_decodes() {
 }
 
 #[test]
+fn long_strips_and_wide_fans_are_not_too_tangled() {
+    for (columns, rows) in [(20_000, 2), (2, 20_000), (3000, 16)] {
+        assert_round_trip(
+            &Tin::from_grid(&Dem::from_fn(columns, rows, |x, y| noise(1, x, y).round()).unwrap()).unwrap(),
+        );
+    }
+    let grid = Dem::new(12_000, 2, vec![0.0; 24_000]).unwrap().grid().clone();
+    let rim = (0..12_000).map(|x| [f64::from(x), 1.0, 0.0]);
+    let vertices: Vec<_> = [[0.0, 0.0, 0.0]].into_iter().chain(rim).chain([[11_999.0, 0.0, 0.0]]).collect();
+    assert_round_trip(&Tin::from_mesh(grid, &vertices, (1..=12_000).map(|k| [0, k, k + 1]).collect()).unwrap());
+}
+
+#[test]
 fn a_mesh_that_overlaps_itself_is_not_written() {
     let grid = Dem::new(3, 3, vec![0.0; 9]).unwrap().grid().clone();
     let corners = [[0.0, 0.0, 1.0], [2.0, 0.0, 2.0], [2.0, 2.0, 3.0], [0.0, 2.0, 4.5]];

@@ -8,7 +8,7 @@ use lunatin::{Dem, Levels, Tin};
 use proptest::prelude::*;
 
 use crate::check::{assert_keeps_lines, assert_valid, count_strays, on_threads};
-use crate::terrain::{any_dem, any_mesher, distance, gaussian, hills, moon, moon_part, seeded};
+use crate::terrain::{any_dem, any_mesher, distance, gaussian, hills, moon, moon_part, noise, seeded};
 
 fn rolling(columns: usize, rows: usize) -> Dem {
     Dem::from_fn(columns, rows, |x, y| hills(5, x, y)).unwrap()
@@ -45,6 +45,21 @@ fn more_effort_takes_fewer_triangles_and_none_strays() {
         tin.triangles().len()
     });
     assert!(counts[0] > counts[1] && counts[1] > counts[2], "{counts:?}");
+}
+
+#[test]
+fn no_sliver_stands_as_a_wall() {
+    let dem = moon_part(120, 100);
+    let steepest = |tin: Tin| {
+        let slopes = tin.triangles().iter().map(|triangle| {
+            let [a, b, c] = triangle.map(|vertex| nalgebra::Vector3::from(tin.vertex(vertex)));
+            let normal = (b - a).cross(&(c - a));
+            normal.xy().norm() / normal.z
+        });
+        slopes.fold(0.0, f64::max)
+    };
+    let ours = steepest(Mesher::within(300.0).effort(Effort::Best).mesh(&dem).unwrap());
+    assert!(ours < 3.0 * steepest(Tin::from_grid(&dem).unwrap()), "{ours}");
 }
 
 #[test]
@@ -131,6 +146,45 @@ fn simplified_contours_take_a_fifth_of_the_vertices() {
     let plain = Tin::from_contours(&dem, Levels::every(50.0)).unwrap();
     let tin = Mesher::within(50.0).keep_contours(Levels::every(50.0)).mesh(&dem).unwrap();
     assert!(5 * tin.vertices().len() < plain.vertices().len());
+}
+
+#[test]
+fn the_flat_cap_of_a_wide_ring_is_not_left_as_slivers() {
+    let dem = Dem::from_fn(700, 900, |x, y| 500.0 * (x as f32 / 110.0).sin() * (y as f32 / 150.0).cos() + 1.0).unwrap();
+    let [free, kept] = [Mesher::within(10.0), Mesher::within(10.0).keep_contours(Levels::every(100.0))]
+        .map(|mesher| mesher.mesh(&dem).unwrap().vertices().len());
+    assert!(kept < 3 * free, "{kept} against {free}");
+}
+
+#[test]
+fn long_straight_contours_far_apart_are_simplified() {
+    let dem = Dem::from_fn(3000, 40, |x, _| x as f32 / 30.0 + 0.3).unwrap();
+    let tall = Dem::from_fn(1500, 900, |x, _| x as f32 / 25.0 + 0.3).unwrap();
+    for dem in [dem, tall] {
+        let tin = Mesher::within(5.0).keep_contours(Levels::every(20.0)).mesh(&dem).unwrap();
+        assert!(tin.triangles().len() < 20, "{}", tin.triangles().len());
+    }
+}
+
+#[test]
+fn a_constant_dem_is_two_triangles_at_zero_error() {
+    assert_eq!(Mesher::within(0.0).mesh(&Dem::new(30, 30, vec![5.0; 900]).unwrap()).unwrap().triangles().len(), 2);
+}
+
+#[test]
+fn a_looser_bound_on_whole_numbers_never_makes_a_larger_file() {
+    let rough = |x, y| (hills(5, x, y) / 3.0 + 4.0 * noise(1, x, y)).round();
+    let size = |dem: &Dem, bound: f64| {
+        let tin = Mesher::within(bound).minimize(Minimize::Bytes).mesh(dem).unwrap();
+        assert_valid(dem, &tin, bound);
+        tin.to_ltin().unwrap().len()
+    };
+    let dem = Dem::from_fn(60, 60, rough).unwrap();
+    let sizes = [0.0, 0.1, 0.4, 1.0].map(|bound| size(&dem, bound));
+    // The bound itself takes up to ten bytes.
+    assert!(sizes[1].max(sizes[2]) <= sizes[0] + 10 && 10 * sizes[3] < 7 * sizes[0], "{sizes:?}");
+    let padded = Dem::from_fn(200, 200, |x, y| if x.max(y) < 60 { rough(x, y) } else { f32::NAN }).unwrap();
+    assert!(size(&padded, 1.0) < sizes[3] + 60);
 }
 
 proptest! {

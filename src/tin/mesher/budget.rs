@@ -47,6 +47,6 @@ pub(super) fn search(mesher: &Mesher, dem: &Dem, most: usize, progress: &(dyn Fn
             _ => guess.min(loosest),
         };
     }
-    ensure!(best.is_some(), "{most} triangles are too few: the outline, with any contours, takes {fewest}");
+    ensure!(best.is_some(), "too few triangles: {most} allowed, and the outline, with any contours, takes {fewest}");
     Ok(best.expect("checked above"))
 }

@@ -51,6 +51,8 @@ pub(super) struct Draft {
 pub(super) struct Tiling {
     pub size: [usize; 2],
     pub shift: [usize; 2],
+    /// Whether the mesh has edges along their sides, which keep the bound.
+    pub has_seams: bool,
 }
 
 impl Tiling {
@@ -70,14 +72,15 @@ struct Piece {
 const SHARED: u32 = NONE - 1;
 
 impl Draft {
-    /// Runs a job on every patch of a tiling. The job also gets the patch's share of the faces.
-    pub fn round(self, goal: &Goal, tiling: Tiling, job: impl Fn(&mut Patch, f64) + Sync) -> Self {
+    /// The number of tiles, each face's tile, and each vertex's unless it is shared.
+    fn assign(&self, goal: &Goal, tiling: Tiling) -> (usize, Vec<u32>, Vec<u32>) {
         let samples = [goal.dem.columns(), goal.dem.rows()];
         let tiles = [0, 1].map(|axis| (samples[axis] + tiling.shift[axis]).div_ceil(tiling.size[axis]));
         let tile_of = |face: &Face| {
             let [column, row] = [0, 1].map(|axis| {
-                let tripled: u32 = face.corners.iter().map(|&v| self.points[v as usize][axis] as u32).sum();
-                ((tripled / 3) >> goal.subdivision.ilog2()) + tiling.shift[axis] as u32
+                // By centroids, the slivers of a strip would alternate between two tiles, and none could be changed.
+                let [a, b, c] = face.corners.map(|vertex| self.points[vertex as usize][axis] as u32);
+                ((a.min(b).min(c) + a.max(b).max(c)) >> (1 + goal.subdivision.ilog2())) + tiling.shift[axis] as u32
             });
             row / tiling.size[1] as u32 * tiles[0] as u32 + column / tiling.size[0] as u32
         };
@@ -88,7 +91,20 @@ impl Draft {
                 owners[owner] = if owners[owner] == NONE || owners[owner] == key { key } else { SHARED };
             }
         }
-        let patches = Buckets::new(tiles[0] * tiles[1], keys.iter().map(|&key| key as usize).zip(0u32..));
+        (tiles[0] * tiles[1], keys, owners)
+    }
+
+    /// Runs a job on every patch of a tiling. The job also gets the patch's share of the faces.
+    pub fn round(self, goal: &Goal, mut tiling: Tiling, job: impl Fn(&mut Patch, f64) + Sync) -> Self {
+        // Where triangles are longer than tiles, as between far contours, too few vertices could move.
+        let (tiles, keys, owners) = loop {
+            let (tiles, keys, owners) = self.assign(goal, tiling);
+            if tiling.has_seams || 5 * owners.iter().filter(|&&owner| owner == SHARED).count() <= owners.len() {
+                break (tiles, keys, owners);
+            }
+            tiling.size = tiling.size.map(|size| 2 * size);
+        };
+        let patches = Buckets::new(tiles, keys.iter().map(|&key| key as usize).zip(0u32..));
         drop(keys);
 
         let work = |tile: usize| {
@@ -97,7 +113,7 @@ impl Draft {
             job(&mut patch, faces.len() as f64 / self.faces.len() as f64);
             Piece::new(&patch, shared)
         };
-        let occupied: Vec<usize> = (0..tiles[0] * tiles[1]).filter(|&tile| !patches.get(tile).is_empty()).collect();
+        let occupied: Vec<usize> = (0..tiles).filter(|&tile| !patches.get(tile).is_empty()).collect();
         let pieces: Vec<Piece> = occupied.into_par_iter().with_max_len(1).map(work).collect();
         Self { faces: Vec::new(), ..self }.join(pieces)
     }

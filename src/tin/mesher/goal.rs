@@ -8,7 +8,7 @@ use crate::contour::Contours;
 use crate::dem::ensure_memory;
 use crate::lattice::{MAX_COORDINATE, Point, in_samples};
 use crate::tin::scan::{nearest, whole};
-use crate::{Dem, Result, Tin};
+use crate::{Dem, Result};
 
 /// Peak memory for each vertex of the densest mesh on the way.
 const BYTES_A_VERTEX: f64 = 200.0;
@@ -32,7 +32,7 @@ pub(super) struct Goal<'a> {
 }
 
 /// A step cut to nine bits, so that every multiple of it is exact.
-fn shortened(step: f64) -> f64 {
+pub(super) fn shortened(step: f64) -> f64 {
     f64::from_bits(step.to_bits() >> 44 << 44)
 }
 
@@ -62,13 +62,6 @@ impl<'a> Goal<'a> {
             corridor: contours.map_or(0.0, |contours| bound.min(contours.levels.interval() / 2.0)),
             curved: None,
         }
-    }
-
-    /// The full-grid mesh, with heights on the coarsest lattice that keeps the bound.
-    pub fn round_every_sample(&self) -> Result<Tin> {
-        let (mut tin, step) = (Tin::from_grid(self.dem)?, shortened(2.0 * self.bound));
-        tin.heights.iter_mut().for_each(|height| *height = whole(*height / step) * step + 0.0);
-        Ok(tin)
     }
 
     pub fn is_exact(&self) -> bool {

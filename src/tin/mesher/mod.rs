@@ -5,6 +5,7 @@ mod budget;
 mod cheapen;
 mod corridor;
 pub(crate) mod curved;
+mod dense;
 mod draft;
 mod fit;
 mod goal;
@@ -19,6 +20,7 @@ mod thin;
 use fearless_simd::Level;
 
 pub use border::Border;
+use dense::Dense;
 use goal::Goal;
 use schedule::Schedule;
 use seed::Seed;
@@ -26,11 +28,6 @@ use seed::Seed;
 use crate::contour::Contours;
 use crate::error::ensure;
 use crate::{Dem, Levels, Result, Tin};
-
-/// A vertex that must be placed takes about ten bits, and one of a full grid about one at the same bound.
-const SAMPLES_A_DENSE_VERTEX: usize = 9;
-/// Below this many vertices the header is most of a file, whichever the mesh.
-const DENSE_FLOOR: usize = 100;
 
 /// How long the mesher works. Each effort goes on from where the one before it stops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -154,7 +151,7 @@ impl Mesher {
     }
 
     fn build(&self, dem: &Dem, max_error: f64, progress: &(dyn Fn(f64) + Sync)) -> Result<Tin> {
-        ensure!((0.0..=1e30).contains(&max_error), "the maximum error must be a number from 0 up, not {max_error}");
+        ensure!((0.0..=1e30).contains(&max_error), "the maximum error must be from 0 to 1e30 m, not {max_error:?}");
         let contours = self.levels.map(|levels| Contours::trace(dem, levels)).transpose()?;
         let goal = Goal::new(self, dem, max_error, contours.as_ref());
         let contours = contours.map(|contours| corridor::drop_shallow_rings(dem, contours, goal.corridor));
@@ -167,19 +164,17 @@ impl Mesher {
             _ if goal.is_exact() => {}
             _ => seed.add_seams(schedule.start_on_tiles()),
         }
-        // Where the mesh needs many of the samples, saying which costs more than keeping them all.
         let is_free = self.border.is_none() && contours.is_none() && matches!(self.limit, Limit::Error(_));
-        let may_keep_all = self.minimize == Minimize::Bytes && is_free && goal.step.is_some();
-        let dense =
-            if may_keep_all { DENSE_FLOOR.max(dem.heights().len() / SAMPLES_A_DENSE_VERTEX) } else { usize::MAX };
+        let may_keep_all = self.minimize == Minimize::Bytes && is_free && (!self.heights_on_dem || max_error == 0.0);
+        let dense = may_keep_all.then(|| Dense::new(&goal, max_error));
         let draft = if goal.is_exact() {
             seed.add_samples();
             seed.triangulate(max_error)?
         } else {
-            schedule.run(seed.triangulate(max_error)?, dense.saturating_mul(2))
+            schedule.run(seed.triangulate(max_error)?, dense.as_ref().map_or(usize::MAX, |dense| 2 * dense.break_even))
         };
-        if draft.points.len() > dense {
-            return Ok(Tin { bound: Some(max_error), ..goal.round_every_sample()? });
+        if let Some(dense) = dense.filter(|dense| draft.points.len() > dense.break_even) {
+            return Ok(Tin { bound: Some(max_error), ..dense.mesh(dem)? });
         }
         Ok(draft.into_tin(Tin::empty(dem.grid().clone(), goal.subdivision, Some(max_error)), contours))
     }

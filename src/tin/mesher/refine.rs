@@ -1,7 +1,5 @@
 //! Greedy insertion (Garland and Heckbert): the worst sample becomes a vertex until the bound holds.
 
-use std::collections::BinaryHeap;
-
 use super::draft::{Role, Vertex};
 use super::patch::Patch;
 use super::thin::Zeal;
@@ -12,20 +10,41 @@ use crate::tin::topology::{Mark, NONE, next};
 const MENDABLE: f32 = 1.3;
 const MEND: Zeal = Zeal { targets: 0, slack: MENDABLE, passes: 1, tries: 0 };
 
+/// Faces over the bound, the worst first to within a few percent. That is as good as a heap's order, and quicker.
+#[derive(Default)]
+struct Queue {
+    stacks: Vec<Vec<(u32, f32)>>,
+    /// No stack from here on holds anything.
+    top: usize,
+}
+
+impl Queue {
+    fn push(&mut self, face: u32, worst: f32) {
+        let rank = (worst.to_bits().wrapping_sub(1f32.to_bits()) >> 19) as usize;
+        self.top = self.top.max(rank + 1);
+        self.stacks.resize_with(self.top.max(self.stacks.len()), Vec::new);
+        self.stacks[rank].push((face, worst));
+    }
+
+    fn pop(&mut self) -> Option<(u32, f32)> {
+        self.top = self.stacks[..self.top].iter().rposition(|stack| !stack.is_empty())? + 1;
+        self.stacks[self.top - 1].pop()
+    }
+}
+
 impl Patch<'_> {
     /// Inserts vertices until the bound holds. Returns whether it does, which an edge on the patch's rim may prevent.
     pub fn refine(&mut self) -> bool {
-        let (mut heap, mut suspects, mut holds) = (BinaryHeap::new(), Vec::new(), true);
+        let (mut queue, mut suspects, mut holds) = (Queue::default(), Vec::new(), true);
         let (mut faces, mut mends) = (Vec::from_iter(0..self.mesh.face_count()), 0);
         loop {
             for face in faces.drain(..) {
                 let score = self.score(face);
                 if !score.holds() {
-                    heap.push(u64::from(score.worst.to_bits()) << 32 | u64::from(face));
+                    queue.push(face, score.worst);
                 }
             }
-            let Some(entry) = heap.pop() else { return holds };
-            let (face, worst) = (entry as u32, f32::from_bits((entry >> 32) as u32));
+            let Some((face, worst)) = queue.pop() else { return holds };
             // A face that has changed since has a newer entry.
             if self.score(face).worst != worst {
                 continue;

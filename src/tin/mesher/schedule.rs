@@ -60,7 +60,7 @@ impl<'a> Schedule<'a> {
     /// Equal tiles for the first round, between which the seed must have seams.
     pub fn start_on_tiles(&mut self) -> Tiling {
         let size = self.cells().map(|cells| cells.div_ceil(cells.div_ceil(TILE)));
-        *self.tiles.insert(Tiling { size, shift: [0; 2] })
+        *self.tiles.insert(Tiling { size, shift: [0; 2], has_seams: true })
     }
 
     /// Runs the rounds. If the first leaves over `hopeless` vertices, it is also the last.
@@ -117,7 +117,7 @@ impl<'a> Schedule<'a> {
     }
 
     fn whole(&self) -> Tiling {
-        Tiling { size: self.cells().map(|cells| cells + 1), shift: [0; 2] }
+        Tiling { size: self.cells().map(|cells| cells + 1), shift: [0; 2], has_seams: false }
     }
 
     /// Tiles of a fair number of faces, shifted by Roberts's sequence so that no two rounds cut in the same place.
@@ -130,7 +130,7 @@ impl<'a> Schedule<'a> {
         let area = (columns * rows) as f64 * faces / count;
         let side = area.sqrt().max(area / columns.min(rows) as f64) as usize + 1;
         let shift = |step: f64| ((self.rounds as f64 * step).fract() * side as f64) as usize;
-        Tiling { size: [side; 2], shift: [0.754_877_666, 0.569_840_291].map(shift) }
+        Tiling { size: [side; 2], shift: [0.754_877_666, 0.569_840_291].map(shift), has_seams: false }
     }
 }
 

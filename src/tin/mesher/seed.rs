@@ -65,6 +65,9 @@ impl<'a> Seed<'a> {
     pub fn add_samples(&mut self) {
         let (dem, subdivision) = (self.goal.dem, self.goal.subdivision);
         let (last, may_skip) = (extent(dem.grid(), subdivision), !self.locked && self.lines.is_empty());
+        if may_skip && dem.range()[0] == dem.range()[1] {
+            return;
+        }
         for (x, y) in (0..dem.rows()).flat_map(|y| (0..dem.columns()).map(move |x| (x, y))) {
             let (point, cells) = ([x, y].map(|samples| samples as i32 * subdivision), dem.cells_round(x, y));
             let z = |k: usize| f64::from(dem.sample(x + k % 3 - 1, y + k / 3 - 1));

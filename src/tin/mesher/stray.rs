@@ -1,5 +1,5 @@
 //! The guard against slivers. A thin triangle holds few samples or none, so the bound alone would let it cut through
-//! a ridge between them.
+//! a ridge between them, or stand on end as a wall.
 
 use super::fit::Triangle;
 use crate::Dem;
@@ -7,9 +7,11 @@ use crate::tin::scan::{Cover, Plane, Scan, whole};
 
 /// A triangle at least this many samples wide is held in place by the samples that it covers.
 const THIN: f64 = 2.0;
+/// At this width, the bound at its corners limits its slope.
+const WALL: f64 = 0.5;
 
 /// Whether a thin triangle passes a cell's centre further from the mean of the cell's corners than twice the bound,
-/// plus what the cell's twist and the terrain's bends at those corners explain.
+/// plus what the cell's twist and the terrain's bends at those corners explain; or is a wall.
 pub(super) fn strays(dem: &Dem, triangle: &Triangle, bound: f64) -> bool {
     let [a, b, c] = triangle.corners;
     let squared = |p: [f64; 2], q: [f64; 2]| (p[0] - q[0]).powi(2) + (p[1] - q[1]).powi(2);
@@ -18,6 +20,9 @@ pub(super) fn strays(dem: &Dem, triangle: &Triangle, bound: f64) -> bool {
     let is_half_a_cell = longest == 2.0 && doubled_area == 1.0 && a.map(whole) == a;
     if is_half_a_cell || doubled_area * doubled_area >= THIN * THIN * longest {
         return false;
+    }
+    if doubled_area * doubled_area < WALL * WALL * longest && is_wall(dem, triangle, bound) {
+        return true;
     }
     let corners = triangle.corners.map(|[x, y]| [x - 0.5, y - 0.5]);
     let (scan, plane) = (Scan::new(corners, Cover::Closed), Plane::through(corners, triangle.heights));
@@ -31,6 +36,18 @@ pub(super) fn strays(dem: &Dem, triangle: &Triangle, bound: f64) -> bool {
             excess > 0.0 && (0..4).all(|k| excess > bend(dem, x + k % 2, y + k / 2) / 2.0)
         })
     })
+}
+
+/// Whether a triangle is far steeper than the ground at its corners, by more than the bound explains at `WALL` wide.
+fn is_wall(dem: &Dem, triangle: &Triangle, bound: f64) -> bool {
+    let rise = |[x, y]: [f64; 2]| {
+        let (x, y) = ((x as usize).min(dem.columns() - 2), (y as usize).min(dem.rows() - 2));
+        let [a, b, c, d] = [0, 1, 2, 3].map(|k| dem.sample(x + k % 2, y + k / 2));
+        f64::from(a.max(b).max(c).max(d) - a.min(b).min(c).min(d))
+    };
+    let steepest = 2.0 * bound / WALL + 2.0 * triangle.corners.map(rise).into_iter().fold(0.0, f64::max);
+    let [across, down] = Plane::through(triangle.corners, triangle.heights).gradient;
+    across * across + down * down > steepest * steepest
 }
 
 /// The larger second difference at a sample, along its row or its column.

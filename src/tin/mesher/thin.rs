@@ -92,7 +92,8 @@ impl Patch<'_> {
             let z = self.vertex(target).height - self.vertex(vertex).height;
             let spread = moments[0] * x * x + 2.0 * moments[1] * x * y + moments[2] * y * y;
             let change = (area * z * z - 2.0 * z * (mean[0] * x + mean[1] * y) + spread) * scale;
-            targets.push((change.max(0.0) as f32, target));
+            // On a plain, nearest first keeps any one fan from growing huge.
+            targets.push(((change.max(0.0) + 1e-12 * (x * x + y * y)) as f32, target));
         };
         for &edge in &self.fan {
             if role == Role::Free || mesh.edge(edge).mark != Mark::Free {
