@@ -13,9 +13,6 @@ use crate::error::ensure;
 use crate::sky::{Shadows, Site, Sky, Time, World};
 use crate::{Dem, Error, Result, plot};
 
-/// From noon to noon on the Moon, on average, and on Earth.
-const LUNAR_DAY: Duration = Duration::from_secs(2_551_443);
-const EARTH_DAY: Duration = Duration::from_secs(86_400);
 /// The share of the Sun's disc that a sample sees is kept in this many steps.
 const FULL: u8 = u8::MAX;
 
@@ -41,7 +38,7 @@ impl DayPlan {
         let start =
             self.start.as_str().map_or(self.start.as_datetime().map_or(String::new(), ToString::to_string), Into::into);
         let start: Time = start.parse().map_err(|error| Error::Invalid(format!("the day's `start`: {error}")))?;
-        let day = if world == World::Moon { LUNAR_DAY } else { EARTH_DAY }.as_secs();
+        let day = world.day().as_secs();
         (0..self.steps).map(|k| start.after(Duration::from_secs(day * u64::from(k) / u64::from(self.steps)))).collect()
     }
 }

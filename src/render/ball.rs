@@ -61,10 +61,10 @@ pub(super) struct Map {
 
 impl Map {
     pub fn of(world: World) -> &'static Self {
-        static EARTH: LazyLock<Map> = LazyLock::new(|| Map::decode(include_bytes!("../../datasets/earth.jpg"), 3));
+        static EARTH: LazyLock<Map> = LazyLock::new(|| Map::decode(World::Earth.map(), 3));
         static MOON: LazyLock<Map> = LazyLock::new(|| Map {
             relief: Some(DemFile::embedded(LUNAR_DEM).and_then(|file| file.read()).expect("the bundled DEM reads")),
-            ..Map::decode(include_bytes!("../../datasets/moon.jpg"), 1)
+            ..Map::decode(World::Moon.map(), 1)
         });
         match world {
             World::Earth => &EARTH,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::dem::Body;
 use crate::{Error, Result};
@@ -35,6 +36,21 @@ impl World {
             Self::Moon => Self::Earth,
             Self::Earth => Self::Moon,
         }
+    }
+
+    /// The mean time from noon to noon.
+    pub fn day(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Moon => 2_551_443,
+            Self::Earth => 86_400,
+        })
+    }
+
+    /// A JPEG image of the whole world, from 180° W and the north pole.
+    pub fn map(self) -> &'static [u8] {
+        static MAPS: [&[u8]; 2] =
+            [include_bytes!("../../datasets/moon.jpg"), include_bytes!("../../datasets/earth.jpg")];
+        MAPS[self as usize]
     }
 
     /// Everything that is seen from here: the Sun, the other world, then the planets.

@@ -3,6 +3,7 @@
 
 mod document;
 mod files;
+mod models;
 mod viewer;
 
 use std::collections::HashMap;
@@ -116,6 +117,7 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
     let path = request.uri.path();
     let mut response = match (site.viewer.get(path), site.server.cesium.as_ref().zip(path.strip_prefix("/cesium/"))) {
         (Some(document), _) => document.respond(&request),
+        _ if let Some(answer) = models::respond(&request) => answer,
         (_, Some((cesium, rest))) => site.files.respond(cesium, rest, &request).await,
         _ => site.files.respond(&site.server.folder, path.trim_start_matches('/'), &request).await,
     };

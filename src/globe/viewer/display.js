@@ -6,13 +6,10 @@ import { numbers } from "./link.js";
 import { element } from "./page.js";
 
 /** The globe's texture coordinates run from 0 to 1 across each tile that is drawn. */
-const BORDERS = `czm_material czm_getMaterial(czm_materialInput materialInput) {
-  czm_material material = czm_getDefaultMaterial(materialInput);
-  vec2 pixels = min(materialInput.st, 1.0 - materialInput.st) / fwidth(materialInput.st);
-  material.diffuse = vec3(1.0, 0.35, 0.2);
-  material.alpha = 1.0 - smoothstep(0.5, 1.5, min(pixels.x, pixels.y) / czm_pixelRatio);
-  return material;
-}`;
+const BORDERS = {
+  code: `vec2 pixels = min(materialInput.st, 1.0 - materialInput.st) / fwidth(materialInput.st);
+    COVER(vec3(1.0, 0.35, 0.2), 1.0 - smoothstep(0.5, 1.5, min(pixels.x, pixels.y) / czm_pixelRatio));`,
+};
 
 /**
  * Ties a checkbox to the link and to what it does.
@@ -43,8 +40,7 @@ export function addDisplay(globe) {
     /** @type {any} */ (scene.globe)._surface.tileProvider._debug.wireframe = isOn;
     scene.globe.showSkirts = !isOn;
   });
-  const borders = new Cesium.Material({ fabric: { source: BORDERS } });
-  addSwitch(globe, "borders", (isOn) => (scene.globe.material = isOn ? borders : undefined));
+  addSwitch(globe, "borders", (isOn) => globe.paints.set("borders", isOn ? BORDERS : undefined));
 
   const slider = element("exaggeration", HTMLInputElement);
   const exaggerate = () => {

@@ -5,6 +5,7 @@
 
 import { Link, numbers } from "./link.js";
 import { element, number } from "./page.js";
+import { Paints } from "./paint.js";
 import { countTiles, heightFinder, load, openImagery } from "./tiles.js";
 
 const MOON_RADIUS = 1737400;
@@ -13,6 +14,7 @@ const WIDE = 120;
 
 export class Globe {
   link = new Link();
+  #jobs = 0;
 
   static async open() {
     const /** @type {Layer} */ layer = await (await load("layer.json")).json();
@@ -51,6 +53,7 @@ export class Globe {
     });
     const scene = (this.scene = this.widget.scene);
     const camera = (this.camera = scene.camera);
+    this.paints = new Paints(scene);
     document.title = `${layer.name ?? "Terrain"} · lunatin`;
     scene.backgroundColor = Cesium.Color.fromCssColorString("#05060a");
     scene.fog.enabled = scene.globe.showGroundAtmosphere = false;
@@ -70,7 +73,21 @@ export class Globe {
   }
 
   #showBusy() {
-    document.body.ariaBusy = String(this.isFlying || !this.scene.globe.tilesLoaded);
+    document.body.ariaBusy = String(this.isFlying || this.#jobs > 0 || !this.scene.globe.tilesLoaded);
+  }
+
+  /**
+   * Shows the page as busy until some work is done.
+   * @template T
+   * @param {Promise<T>} work
+   */
+  whileBusy(work) {
+    this.#jobs++;
+    this.#showBusy();
+    return work.finally(() => {
+      this.#jobs--;
+      this.scene.requestRender();
+    });
   }
 
   /** The camera's longitude, latitude, height, heading and pitch. */

@@ -1,8 +1,10 @@
 // Starts the viewer. Each part after the globe is a function of it, in a module of its own.
 
+import { addClock } from "./clock.js";
 import { showCursor } from "./cursor.js";
 import { addDisplay } from "./display.js";
 import { Globe } from "./globe.js";
+import { addImpacts } from "./impact.js";
 import { addLight } from "./light.js";
 import { addMeasuring } from "./measure.js";
 import { readFeatures, showNames } from "./names.js";
@@ -49,6 +51,8 @@ async function start() {
   showCursor(globe);
   showNames(globe, features);
   addSearch(globe, features, addMeasuring(globe));
+  addImpacts(globe);
+  await addClock(globe);
   globe.link.restore();
 }
 

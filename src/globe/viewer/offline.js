@@ -14,7 +14,7 @@ for (const name of ["activate", "message"]) {
 worker.addEventListener("fetch", (/** @type {any} */ event) => {
   const url = event.request.url.split("#")[0];
   const isOurs = url.startsWith(scope) ? OURS.test(url.slice(scope.length)) : url.includes("/Build/Cesium/");
-  if (isOurs && event.request.method === "GET") event.respondWith(answer(event, url));
+  if (isOurs && event.request.method === "GET" && event.request.cache !== "no-store") event.respondWith(answer(event, url));
 });
 
 /**

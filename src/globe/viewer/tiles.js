@@ -23,6 +23,18 @@ export async function load(url) {
   return response;
 }
 
+/**
+ * Puts a question to one of the server's models. A passing answer is not kept for when the server is down.
+ * @param {"sky" | "stars" | "impact"} model
+ * @param {Record<string, string>} question
+ */
+export async function ask(model, question, isPassing = false) {
+  const url = `viewer/${model}.json?${new URLSearchParams(question)}`;
+  const response = await fetch(url, { cache: isPassing ? "no-store" : "default" }).catch(() => undefined);
+  if (response?.ok) return response.json();
+  throw new Error(response?.status === 400 ? `Sorry: ${await response.text()}.` : "No answer came. Is the server running?");
+}
+
 /** @param {Ellipsoid} ellipsoid */
 export async function openImagery(ellipsoid) {
   const /** @type {Layer} */ layer = await (await load("imagery/layer.json")).json();
