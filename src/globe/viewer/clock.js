@@ -9,22 +9,23 @@ import { element, position } from "./page.js";
 import { ask, load } from "./tiles.js";
 
 /** Degrees east of the camera at which the Sun stands in the morning. */
-const MORNING = 50;
+const MORNING = 55;
 /** Seconds that a whole day takes to play. */
 const PLAYED_DAY = 40;
 /** For the other world's rising: the camera's height in radii, and the degrees between the limb and that world. */
 const RISE = { height: 0.08, clearance: 5 };
 
 /**
- * Slopes that face the Sun are lit until it sets behind the body, and cast no shadows. The night keeps a dim blue light
+ * Slopes that face the Sun are lit until it sets behind the body, and cast no shadows. A low Sun is made brighter.
+ * The night keeps a dim blue light
  * from the top left, so that its relief still shows. `sunlight.w` is what an eclipse leaves.
  */
 const SUNLIGHT = `
   vec3 normal = normalize(materialInput.normalEC);
   float day = smoothstep(-0.05, 0.02, dot(up, sunlight.xyz)) * sunlight.w;
-  float lit = day * pow(max(dot(normal, czm_viewRotation * sunlight.xyz), 0.0), 0.7);
+  float lit = day * max(dot(normal, czm_viewRotation * sunlight.xyz), 0.0) / pow(max(dot(up, sunlight.xyz), 0.1), 0.6);
   float night = 0.03 + 0.17 * max(dot(normal, normalize(czm_viewRotation * up + vec3(-0.9, 0.5, 0.0))), 0.0);
-  COVER(vec3(0.0, 0.01, 0.045) * (1.0 - day), 1.0 - min(1.0, night + 0.92 * lit));`;
+  cover(vec3(0.0, 0.01, 0.045) * (1.0 - day), 1.0 - min(1.0, night * (1.0 - 0.6 * day) + 0.9 * lit));`;
 
 /** @param {number} time */
 const iso = (time) => new Date(Math.round(time / 6e4) * 6e4).toISOString().replace(":00.000Z", "Z");

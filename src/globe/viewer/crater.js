@@ -18,7 +18,7 @@ import { around } from "./survey.js";
  * @property {{radius: number, relief: number[], survival: number[]}[]} stages
  */
 
-/** The mesh reaches this many final radii. Its last ring is sunk, so that it meets the terrain with no gap. */
+/** The mesh reaches this many radii. It sinks a little toward its edge, so that it meets the terrain with no gap. */
 const REACH = 1.8;
 const BEARINGS = 96;
 /** Rings on which the old ground is looked up. */
@@ -32,7 +32,7 @@ const EJECTA = `
   if (radii < 0.99) discard;
   float bearing = atan(dot(away, cross(impact.xyz, eastward)), dot(away, eastward));
   float ray = 0.5 + 0.2 * sin(7.0 * bearing) + 0.17 * sin(19.0 * bearing + 1.0) + 0.13 * sin(43.0 * bearing + 2.0);
-  COVER(${ROCK}, pow(1.0 - smoothstep(0.0, 0.6 + 4.0 * ray * ray, max(radii - ${REACH}, 0.0)), 3.0));`;
+  cover(${ROCK}, pow(1.0 - smoothstep(0.0, 0.6 + 4.0 * ray * ray, max(radii - ${REACH}, 0.0)), 3.0));`;
 /** Cesium's lighting of a globe, whose two settings are in `lambert`. */
 const AS_GLOBE = `
   float facing = max(dot(normalize(materialInput.normalEC), czm_lightDirectionEC), 0.0);
@@ -129,7 +129,7 @@ export class Crater {
     if (wanted.every((value, k) => value === this.#made[k])) return;
     let appearance = this.#mesh?.appearance;
     if (!appearance || wanted[0] !== this.#made[0]) {
-      const coats = [{ code: `COVER(${ROCK}, 1.0);` }, paints.get("sunlight") ?? [], { code: AS_GLOBE, uniforms: { lambert: this.lambert } }];
+      const coats = [{ code: `cover(${ROCK}, 1.0);` }, paints.get("sunlight") ?? [], { code: AS_GLOBE, uniforms: { lambert: this.lambert } }];
       const materialSupport = Cesium.MaterialAppearance.MaterialSupport.BASIC;
       appearance = new Cesium.MaterialAppearance({ material: material(coats.flat()), materialSupport, flat: true, translucent: false, faceForward: false });
     }
@@ -145,10 +145,11 @@ export class Crater {
   /** A fan round the centre, then rings of quadrilaterals. */
   #geometry() {
     const { globe, model } = this;
-    const rings = model.distances.filter((distance) => distance > 0 && distance <= REACH * model.stages[this.stage].radius);
+    const rim = model.stages[this.stage].radius;
+    const rings = model.distances.filter((distance) => distance > 0 && distance <= REACH * rim);
     const vertex = (/** @type {number} */ k, /** @type {number} */ distance) => {
       const place = around(globe.radius, this.centre, (2 * Math.PI * k) / BEARINGS, distance);
-      place.height = this.height(this.ground(k, distance), distance) - (distance === rings.at(-1) ? model.rim_height / 6 : 0);
+      place.height = this.height(this.ground(k, distance), distance) - (model.rim_height / 5) * Math.max(0, (distance / rim - 1) / (REACH - 1)) ** 2;
       return globe.inSpace(place);
     };
     const points = [vertex(0, 0), ...rings.flatMap((distance) => Array.from({ length: BEARINGS }, (_, k) => vertex(k, distance)))];

@@ -8,7 +8,7 @@ import { element } from "./page.js";
 /** The globe's texture coordinates run from 0 to 1 across each tile that is drawn. */
 const BORDERS = {
   code: `vec2 pixels = min(materialInput.st, 1.0 - materialInput.st) / fwidth(materialInput.st);
-    COVER(vec3(1.0, 0.35, 0.2), 1.0 - smoothstep(0.5, 1.5, min(pixels.x, pixels.y) / czm_pixelRatio));`,
+    cover(vec3(1.0, 0.35, 0.2), 1.0 - smoothstep(0.5, 1.5, min(pixels.x, pixels.y) / czm_pixelRatio));`,
 };
 
 /**

@@ -24,7 +24,7 @@ const FAINTEST = 6.5;
 
 const WORLD = `
   float day = max(dot(normalize(materialInput.normalEC), czm_viewRotation * toSun), 0.0);
-  COVER(texture(picture, materialInput.st).rgb * (0.02 + 1.5 * sqrt(day)), 1.0);`;
+  cover(pow(texture(picture, materialInput.st).rgb, vec3(0.7)) * (0.05 + 1.4 * pow(day, 0.4)), 1.0);`;
 
 /** @param {number} magnitude */
 function point(magnitude) {
@@ -56,9 +56,8 @@ export function addHeavens({ scene, camera, radius }, stars, picture) {
   const toSun = vector();
   const [field, planets] = [new Cesium.PointPrimitiveCollection(), new Cesium.PointPrimitiveCollection()];
   const names = new Cesium.LabelCollection();
-  const sun = ball(material([{ code: "COVER(vec3(1.0), 1.0);" }]));
-  const other = ball(material([{ code: WORLD, uniforms: { toSun, picture: Cesium.Material.DefaultImageId } }]));
-  other.appearance.material.uniforms.picture = picture;
+  const sun = ball(material([{ code: "cover(vec3(1.0), 1.0);" }]));
+  const other = ball(material([{ code: WORLD, uniforms: { toSun, picture } }]));
   stars.forEach(([x, y, z, magnitude]) => field.add({ position: new Cartesian3(x, y, z), ...point(magnitude) }));
   const parts = new Cesium.PrimitiveCollection({ show: false });
   [field, planets, sun, other, names].forEach((part) => parts.add(part));

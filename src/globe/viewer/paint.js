@@ -17,7 +17,7 @@ export class Paints {
 
   /**
    * Puts on a coat, or takes it off. Its GLSL sees `materialInput` and the unit vertical `up`, and calls
-   * `COVER(colour, alpha)`. Uniforms are vectors, which may be changed in place later.
+   * `cover(colour, alpha)`. Uniforms are vectors, which may be changed in place later.
    * @param {typeof ORDER[number]} name
    * @param {{code: string, uniforms?: object} | undefined} coat
    */
@@ -37,9 +37,10 @@ export class Paints {
 
 /** @param {{code: string, uniforms?: object}[]} coats */
 export function material(coats) {
-  const source = `#define COVER(colour, alpha) coat = mix(coat, vec4(colour, 1.0), alpha)
+  const source = `vec4 coat;
+    void cover(vec3 colour, float alpha) { coat = mix(coat, vec4(colour, 1.0), alpha); }
     czm_material czm_getMaterial(czm_materialInput materialInput) {
-      vec4 coat = vec4(0.0);
+      coat = vec4(0.0);
       vec3 up = normalize((czm_inverseView * vec4(-materialInput.positionToEyeEC, 1.0)).xyz);
       ${coats.map(({ code }) => `{ ${code} }`).join("\n")}
       czm_material material = czm_getDefaultMaterial(materialInput);
