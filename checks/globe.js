@@ -66,9 +66,13 @@ async function settle(name) {
   await page.evaluate(() => new Promise((resolve) => globalThis.requestAnimationFrame(() => setTimeout(resolve))));
   await page.waitForSelector("body[aria-busy=false]", { state: "attached" });
   if (pictures) await page.screenshot({ path: path.join(pictures, `${name}.png`) });
-  const png = await page.screenshot({ clip: { x: WIDTH / 2 - 100, y: HEIGHT / 2 - 160, width: 200, height: 200 } });
-  const bands = execFileSync("gdal_translate", ["-q", "-of", "PNM", "-outsize", 1, 1, "-r", "average", "/vsistdin/", path.join(folder, "mean.ppm")], { input: png });
-  assert.equal(bands.length, 0);
+  return colour({ x: WIDTH / 2 - 100, y: HEIGHT / 2 - 160, width: 200, height: 200 });
+}
+
+/** The mean colour of a part of the window. */
+async function colour(clip) {
+  const input = await page.screenshot({ clip });
+  execFileSync("gdal_translate", ["-q", "-of", "PNM", "-outsize", 1, 1, "-r", "average", "/vsistdin/", path.join(folder, "mean.ppm")], { input });
   return [...fs.readFileSync(path.join(folder, "mean.ppm")).subarray(-3)];
 }
 
@@ -90,6 +94,87 @@ test("the globe loads, with the large names only", async () => {
   const megabytes = (names) => names.reduce((sum, name) => sum + fs.statSync(path.join(tiles, name)).size, 0) / 1e6;
   const [triangles, loaded] = numbersIn(await page.textContent("#loaded"));
   assert(triangles > 10_000 && loaded >= megabytes(files.filter((name) => name.startsWith("0"))) - 0.05 && loaded <= megabytes(files) + 0.05);
+});
+
+const lunatin = (...words) => JSON.parse(execFileSync(program, [...words, "--json"]));
+const go = (link) => page.evaluate((link) => (globalThis.location.hash = link), link);
+
+/** Waits for the tiles, and returns the brightness of a small square at each offset from the window's middle. */
+async function brightness(name, side, ...offsets) {
+  await settle(name);
+  const levels = [];
+  for (const [x, y] of offsets) {
+    levels.push(Math.max(...(await colour({ x: (WIDTH - side) / 2 + x, y: (HEIGHT - side) / 2 + y, width: side, height: side }))));
+  }
+  return levels;
+}
+
+test("the time control moves the Sun as `lunatin sky` says", async () => {
+  for (const [time, side] of [["2026-03-26T12:00", 1], ["2026-04-11T00:00", -1]]) {
+    await page.fill("#time", time);
+    const [lit, dark] = await brightness(`quarter${side}`, 30, [110 * side, 0], [-110 * side, 0]);
+    assert(lit > 1.5 * dark, `${lit} against ${dark}`);
+    const [, longitude] = numbersIn(await page.textContent("#sky-status"));
+    near(side * longitude, lunatin("sky", "--lat=0", "--lon=0", "--time", time).subsolar_longitude, 0.01);
+  }
+  await page.click("#play");
+  await page.waitForFunction(() => globalThis.document.getElementById("time").value > "2026-04-11T06");
+  await page.click("#play");
+  await page.waitForURL((link) => link.hash.split("time=")[1] > "2026-04-11T06");
+});
+
+test("the Sun, Earth, Venus and Sirius stand where the ephemeris puts them", async () => {
+  const time = "2026-04-13T13:00Z";
+  const sky = lunatin("sky", "--lat=-20", "--lon=-60", "--height=50000", "--time", time);
+  const views = ["sun", "earth", "venus"].map((name) => [name, `-60,-20,50000,${sky[name].azimuth},${sky[name].elevation}`]);
+  const { from_celestial: columns } = await (await fetch(`${url}viewer/sky.json?world=moon&time=${time}`)).json();
+  const [ascension, declination] = [101.287 * RADIANS, -16.716 * RADIANS];
+  const sirius = [Math.cos(ascension) * Math.cos(declination), Math.sin(ascension) * Math.cos(declination), Math.sin(declination)];
+  const [x, y, z] = [0, 1, 2].map((k) => sirius.reduce((sum, part, axis) => sum + part * columns[axis][k], 0));
+  views.push(["sirius", `${Math.atan2(y, x) / RADIANS},${Math.asin(z) / RADIANS},50000,0,89.99`]);
+  for (const [name, view] of views) {
+    await go(`view=${view}&time=${time}`);
+    const [on, beside] = await brightness(name, 2, [0, 0], [-25, 0]);
+    assert(on > 100 && beside < 60, `${name}: ${on} against ${beside}`);
+  }
+});
+
+test("an impact digs the crater that `lunatin impact` does, in the page alone", async () => {
+  const files = () => fs.readdirSync(tiles, { recursive: true }).map((name) => [name, fs.statSync(path.join(tiles, name)).mtimeMs]);
+  const before = files();
+  await go("view=-20,3,300000,0,-90");
+  await page.click("#impact summary");
+  await settle("target");
+  await page.click("#aim");
+  await page.mouse.click(WIDTH / 2, HEIGHT / 2);
+  const [sunward, shaded] = await brightness("impact", 8, [-85, 0], [85, 0]);
+  assert(sunward > shaded + 30, `the walls are ${sunward} and ${shaded}`);
+  const crater = lunatin("impact", fine, "--lat=3", "--lon=-20", "--diameter=5000", "--speed=20000", "-o", path.join(folder, "struck.tif"));
+  const [width, depth] = numbersIn(await page.textContent("#impact-status"));
+  near(1000 * width, crater.crater_diameter, 10);
+  near(depth, crater.crater_depth, 1);
+  near((await point(WIDTH / 2 - 35, HEIGHT / 2))[2], crater.ground_level + crater.rim_height - crater.crater_depth, MAX_ERROR);
+  await page.fill("#growth", "0");
+  const [longitude, latitude, height] = await point(WIDTH / 2 - 34, HEIGHT / 2);
+  near(height, demHeight(longitude, latitude), 2 * MAX_ERROR);
+  await page.click("#heal");
+  await page.click("#impact summary");
+  assert.deepEqual(files(), before);
+});
+
+test("the models refuse what is too large or makes no sense", async () => {
+  const blow = "viewer/impact.json?body=Moon&speed=20000&angle=45&density=3000&target=basalt&scaling=collins&diameter=";
+  for (const [question, cause] of [
+    [`${blow}500000`, /the globe shows/],
+    [`${blow}NaN`, /diameter/],
+    [blow + "1".repeat(3000), /2000 bytes/],
+    ["viewer/sky.json?world=Moon&time=2200-01-01", /1900 to 2099/],
+    ["viewer/sky.json", /missing/],
+  ]) {
+    const response = await fetch(url + question);
+    assert.equal(response.status, 400);
+    assert.match(await response.text(), cause);
+  }
 });
 
 test("search flies to Copernicus, and the cursor reads the DEM's height", async () => {

@@ -25,7 +25,7 @@ const SUNLIGHT = `
   float day = smoothstep(-0.05, 0.02, dot(up, sunlight.xyz)) * sunlight.w;
   float lit = day * max(dot(normal, czm_viewRotation * sunlight.xyz), 0.0) / pow(max(dot(up, sunlight.xyz), 0.1), 0.6);
   float night = 0.03 + 0.17 * max(dot(normal, normalize(czm_viewRotation * up + vec3(-0.9, 0.5, 0.0))), 0.0);
-  cover(vec3(0.0, 0.01, 0.045) * (1.0 - day), 1.0 - min(1.0, night * (1.0 - 0.6 * day) + 0.9 * lit));`;
+  cover(vec3(0.0, 0.01, 0.045) * max(1.0 - 3.0 * lit, 0.0), 1.0 - min(1.0, night + 0.84 * lit));`;
 
 /** @param {number} time */
 const iso = (time) => new Date(Math.round(time / 6e4) * 6e4).toISOString().replace(":00.000Z", "Z");
@@ -37,7 +37,9 @@ export async function addClock(globe) {
   if (world !== "Moon" && world !== "Earth") return;
   const other = world === "Moon" ? "Earth" : "Moon";
   const map = await (await load(`viewer/${other.toLowerCase()}.jpg`)).blob();
-  const draw = addHeavens(globe, await ask("stars", {}), await createImageBitmap(map, { imageOrientation: "flipY" }));
+  // The disc is some tens of pixels wide, and a finer map would sparkle on it.
+  const picture = await createImageBitmap(map, { imageOrientation: "flipY", resizeWidth: 128, resizeHeight: 64, resizeQuality: "high" });
+  const draw = addHeavens(globe, await ask("stars", {}), picture);
   const [field, slider, play] = [element("time", HTMLInputElement), element("hours", HTMLInputElement), element("play")];
   const [status, coat] = [element("sky-status"), { code: SUNLIGHT, uniforms: { sunlight: new Cesium.Cartesian4() } }];
   [element("sky").hidden, element("rise").textContent] = [false, `${other}rise`];
