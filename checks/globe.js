@@ -135,7 +135,16 @@ test("the Sun, Earth, Venus and Sirius stand where the ephemeris puts them", asy
   for (const [name, view] of views) {
     await go(`view=${view}&time=${time}`);
     const [on, beside] = await brightness(name, 2, [0, 0], [-25, 0]);
-    assert(on > 100 && beside < 60, `${name}: ${on} against ${beside}`);
+    assert(on > 80 && beside < 40, `${name}: ${on} against ${beside}`);
+  }
+  // The Sahara is under the Moon, and half a day earlier the Pacific was.
+  for (const [when, isLand] of [["2026-04-18T12:00Z", true], ["2026-04-17T23:00Z", false]]) {
+    await go(`time=${when}`);
+    await settle("new-moon");
+    await page.click("#rise");
+    await settle(`earthrise-${isLand}`);
+    const [red, , blue] = await colour({ x: WIDTH / 2 - 1, y: HEIGHT / 2 - 1, width: 2, height: 2 });
+    assert.equal(red > blue, isLand, `${when}: ${red} and ${blue}`);
   }
 });
 

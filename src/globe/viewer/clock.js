@@ -70,7 +70,7 @@ export async function addClock(globe) {
     status.textContent = `Sun over ${position({ longitude: east, latitude: north }, 2)}`;
     if (document.activeElement !== field) field.value = sky.time.slice(0, 16);
     if (isPassing) return;
-    [linked, middle, slider.value] = [sky.time, Date.parse(sky.time), "0"];
+    [linked, middle, slider.value] = [time, Date.parse(sky.time), "0"];
     link.update();
   }
 

@@ -22,9 +22,10 @@ import { material } from "./paint.js";
 const BEYOND = 4;
 const FAINTEST = 6.5;
 
+/** Cesium's sphere starts its texture at 0° E, and the map starts at 180° W. */
 const WORLD = `
   float day = max(dot(normalize(materialInput.normalEC), czm_viewRotation * toSun), 0.0);
-  cover(pow(texture(picture, materialInput.st).rgb, vec3(0.7)) * (0.05 + 1.4 * pow(day, 0.4)), 1.0);`;
+  cover(pow(texture(picture, vec2(fract(materialInput.st.s + 0.5), materialInput.st.t)).rgb, vec3(0.7)) * (0.05 + 1.4 * pow(day, 0.4)), 1.0);`;
 
 /** @param {number} magnitude */
 function point(magnitude) {
