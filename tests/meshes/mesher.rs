@@ -48,6 +48,15 @@ fn more_effort_takes_fewer_triangles_and_none_strays() {
 }
 
 #[test]
+fn the_bound_holds_where_it_is_only_some_hundred_roundings_wide() {
+    let moon = moon_part(120, 100);
+    let dem = Dem::from_fn(120, 100, |x, y| moon.sample(x, y) / 1024.0 + 8000.0).unwrap();
+    for bound in [0.1, 0.2, 0.3, 0.4] {
+        assert_valid(&dem, &Mesher::within(bound).effort(Effort::Best).mesh(&dem).unwrap(), bound);
+    }
+}
+
+#[test]
 fn no_sliver_stands_as_a_wall() {
     let dem = moon_part(120, 100);
     let steepest = |tin: Tin| {

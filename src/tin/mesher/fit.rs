@@ -17,6 +17,8 @@ const LANES: usize = 8;
 const ROWS: usize = 8;
 /// Keeps powers out of the subnormal range, where some processors are very slow.
 const FLOOR: f32 = 1e-4;
+/// Keeps them finite: processors differ in the sign of the NaN that would follow.
+const CEILING: f32 = 1e3;
 /// The share of the bound that counts as left where sag has taken it all.
 const LEAST_ROOM: f32 = 0.02;
 
@@ -183,7 +185,7 @@ impl<'a> Samples<'a> {
     /// An error to the cost's power less two, from its square.
     #[inline(always)]
     fn power_less_two<S: Simd>(&self, simd: S, square: f32x8<S>) -> f32x8<S> {
-        let square = square.max(f32x8::splat(simd, FLOOR));
+        let square = square.max(FLOOR).min(CEILING);
         let sixth = square * square * square;
         if self.is_steep { sixth * sixth * square } else { sixth }
     }

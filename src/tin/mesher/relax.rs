@@ -3,6 +3,7 @@
 use super::draft::Role;
 use super::fit::{Score, Trial};
 use super::patch::Patch;
+use super::thin::Zeal;
 use crate::lattice::{Point, orient};
 use crate::tin::scan::whole;
 use crate::tin::topology::NONE;
@@ -172,17 +173,19 @@ impl Patch<'_> {
         better
     }
 
-    /// One pass over every edge, then over every vertex.
+    /// One pass over every edge, then over every vertex. Each move is checked: a face at the very bound may be just
+    /// over it by another rounding, and a move from there would look only to the cost.
     pub fn relax(&mut self, tries: u32) {
+        let (check, mut work) = (Zeal { targets: 0, slack: 1.0, passes: 0, tries: 0 }, Vec::new());
         for edge in 0..self.mesh.edges.len() as u32 {
-            if self.mesh.from(edge) != NONE && edge < self.mesh.twin(edge) {
-                self.relax_edge(edge);
-                self.commit();
+            if self.mesh.from(edge) != NONE && edge < self.mesh.twin(edge) && self.relax_edge(edge) {
+                self.settle(check, &mut work);
             }
         }
         for vertex in 0..self.vertices.len() as u32 {
-            self.relax_vertex(vertex, tries);
-            self.commit();
+            if self.relax_vertex(vertex, tries) {
+                self.settle(check, &mut work);
+            }
         }
     }
 }
