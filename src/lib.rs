@@ -1,4 +1,19 @@
 //! Compresses elevation grids (DEMs) into triangle meshes (TINs) with a guaranteed error.
+//!
+//! ```
+//! use lunatin::{Dem, Levels, Tin, compare};
+//!
+//! let dem = Dem::open("datasets/moon.tif")?;
+//! let tin = Tin::from_contours(&dem, Levels::every(1000.0))?;
+//! println!("{}", compare(&dem, &tin)?);
+//! # Ok::<(), lunatin::Error>(())
+//! ```
+//!
+//! That is Kim and Park's method, whose stages are in [`contour`]. [`tin::Mesher`] makes the smallest mesh within a
+//! bound, [`Tin::save`] stores any mesh as a [`.ltin` file](codec), and [`export`] writes it for other programs.
+//!
+//! With `default-features = false` that is all there is. The features `plot`, `render`, `sky`, `impact`, `globe` and
+//! `experiment` each add the module of their name, and `cli` is all of them and the command.
 
 mod buckets;
 pub mod codec;

@@ -4,6 +4,7 @@ It trusts its input, so it is no model for refusing a damaged file.
 """
 
 import zlib
+from itertools import pairwise
 
 from .bits import Bytes, Decoder, read_header
 from .heights import read_heights

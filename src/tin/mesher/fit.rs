@@ -117,7 +117,7 @@ impl<'a> Samples<'a> {
             for errors in self.errors[..end].chunks_exact(LANES) {
                 let error = f32x8::from_slice(simd, errors);
                 let square = error * error;
-                (cost, worst) = (cost + self.power_less_two(simd, square) * square, worst.max(square));
+                (cost, worst) = (cost + self.power_less_two(square) * square, worst.max(square));
             }
             Score { cost: total(cost), worst: worst.reduce_max() }
         })
@@ -184,7 +184,7 @@ impl<'a> Samples<'a> {
 
     /// An error to the cost's power less two, from its square.
     #[inline(always)]
-    fn power_less_two<S: Simd>(&self, simd: S, square: f32x8<S>) -> f32x8<S> {
+    fn power_less_two<S: Simd>(&self, square: f32x8<S>) -> f32x8<S> {
         let square = square.max(FLOOR).min(CEILING);
         let sixth = square * square * square;
         if self.is_steep { sixth * sixth * square } else { sixth }
@@ -295,7 +295,7 @@ impl<'a> Samples<'a> {
             let weight = f32x8::from_slice(simd, weights);
             let error = f32x8::from_slice(simd, errors) - weight * rise;
             let square = error * error;
-            let power = self.power_less_two(simd, square);
+            let power = self.power_less_two(square);
             let weighted = power * weight;
             (cost, worst) = (cost + power * square, worst.max(square));
             (pull, stiffness) = (pull + weighted * error, stiffness + weighted * weight);
