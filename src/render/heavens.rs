@@ -77,14 +77,17 @@ impl<'a> Heavens<'a> {
         let datum = Vector::new(body.equatorial_radius, body.equatorial_radius, body.polar_radius);
         let lowest = f64::from(scene.range[0]) * scene.placement.exaggeration;
         let ground = Ball { centre: Vector::zeros(), axes: turn, radii: datum.add_scalar(lowest - 1.0) };
+        // A whole body from afar has every hour of the day on it, so it is not exposed for the one under the camera.
+        let is_whole = scene.is_globe() && lens.eye.norm() > 1.1 * datum.x;
+        let (elevation, skylight) = if is_whole { (45.0, 0.02) } else { (seen.elevation, 0.5) };
         let dome = (world == World::Earth).then(|| {
             let eye = turn.tr_mul(&lens.eye).component_div(&datum);
             let up = turn * eye.component_div(&datum).normalize();
-            Dome::new((eye.norm() - 1.0) * datum.x, up, to_sun, seen.elevation.to_radians(), seen.phase)
+            Dome::new((eye.norm() - 1.0) * datum.x, up, to_sun, elevation.to_radians(), seen.phase)
         });
         let (sunlight, ambient, night_light) = match &dome {
-            Some(dome) => (dome.sunlight, dome.skylight * 0.5, MOONLIGHT),
-            None => (WHITE, WHITE * BOUNCE * (0.5 + seen.elevation as f32 / 4.0).clamp(0.15, 1.0), EARTHLIGHT),
+            Some(dome) => (dome.sunlight, dome.skylight * skylight, MOONLIGHT),
+            None => (WHITE, WHITE * BOUNCE * (0.5 + elevation as f32 / 4.0).clamp(0.15, 1.0), EARTHLIGHT),
         };
         let mut heavens = Self {
             lens,

@@ -12,7 +12,7 @@ const FAINTEST_LIGHT: f64 = 0.022;
 /// Each magnitude is this much brighter than the next. The true 2.5 would take more range than a screen has.
 const BRIGHTER: f64 = 1.95;
 /// The decimal logarithm of the sky's brightness on the screen, and the faintest magnitude that shows against it.
-const LIMITS: [[f64; 2]; 4] = [[-2.6, 9.0], [-2.2, 5.5], [-1.5, 2.0], [-0.6, -3.9]];
+const LIMITS: [[f64; 2]; 4] = [[-2.6, 9.0], [-2.2, 5.5], [-1.5, 2.0], [-0.9, -3.7]];
 
 /// The light that points add to the samples near them.
 #[derive(Default)]

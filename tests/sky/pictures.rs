@@ -137,3 +137,12 @@ fn a_slope_that_faces_the_sun_is_dark_once_it_has_set_behind_the_body() {
     let sunset = sky(World::Moon, [0.0; 2], "2026-03-25T19:00Z").sub_point(Object::Sun)[0] + 90.0;
     assert!(brightness(sunset - 2.0) > 150 && brightness(sunset + 2.0) < 20);
 }
+
+#[test]
+fn a_whole_earth_at_dawn_has_white_noon_and_dark_night() {
+    let georef = Georef::new([-180.0, 5.0, 0.0, 90.0, 0.0, -5.0], Crs::geographic(Body::earth())).unwrap();
+    let dem = Dem::on_grid(Grid { columns: 72, rows: 36, georef }, vec![0.0; 72 * 36]).unwrap();
+    let picture = draw(&dem, Footprint::of(dem.grid()).unwrap(), Camera::default(), "2026-03-25T06:00Z");
+    let ([red, _, blue], night) = (picture.pixel(MIDDLE + 40, MIDDLE), picture.pixel(MIDDLE - 40, MIDDLE));
+    assert!(blue > 120 && red.abs_diff(blue) < 25 && night.iter().all(|&level| level < 35), "{red} {blue} {night:?}");
+}
