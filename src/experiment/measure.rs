@@ -52,6 +52,11 @@ impl Session<'_> {
     pub(super) fn measure(&mut self, dem: &Dem, trial: &Trial, built: &Built, row: &mut Row) -> Result<()> {
         let (clock, method) = (self.experiment.clock, trial.settings.method);
         sizes_and_errors(dem, method, built, row)?;
+        if matches!(method, Method::Contours | Method::Free | Method::Both)
+            && row.number("max_error") > row.number("bound")
+        {
+            self.record.note(format!("a fault: on {}, {} passes its bound", row.text("dataset"), trial.describe()));
+        }
         for measure in &trial.measures {
             match (measure, method) {
                 (Measure::Shadows, _) => self.measure_shadows(dem, built, row)?,

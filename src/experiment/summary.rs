@@ -107,16 +107,14 @@ impl Record {
         let peers =
             if peers.is_empty() { String::new() } else { format!(" Peers, on one thread: {}.", peers.join(", ")) };
         parts.push(escaped(&format!(
-            "lunatin {version} ({build} build) on {cpu}, {threads} threads, {system}.{peers} A time is the median of up \
-             to {repeats} repeats, which stop after {patience} s; the least and the greatest follow in parentheses."
+            "lunatin {version} ({build} build) on {cpu}, {threads} threads, {system}.{peers} A time is the median of \
+             up to {repeats} repeats, which stop after {patience} s; their range follows in parentheses."
         )));
         parts.push(self.notes.iter().map(|note| format!("- Note: {}", escaped(note))).collect::<Vec<_>>().join("\n"));
         if !means.is_empty() {
             let columns = ["column", "of", "to", "at", "ratio", "least", "greatest", "cases", "losses"];
-            parts.push(
-                "## Ratios\n\nGeometric means of `of` over `to`; a loss is a case under 1. See [cases.csv](cases.csv)."
-                    .into(),
-            );
+            parts.push("## Ratios".into());
+            parts.push("Geometric means of `of` over `to`. A loss is a [case](cases.csv) under 1.".into());
             parts.push(table(&columns, means.iter().map(|mean| columns.map(|column| mean.text(column)).into())));
         }
         let figures = experiment.figures.iter().filter(|figure| self.files.contains(&figure.file()));
