@@ -104,14 +104,14 @@ def winning_samples(dems, radius):
             grid = dem.read(1, masked=True).astype(float).filled(np.nan) * dem.scales[0]
             grid += dem.offsets[0] if abs(dem.offsets[0]) < radius / 2 else dem.offsets[0] - radius
             rows, columns = np.nonzero(np.isfinite(grid))
-            lon, lat = dem.transform * (columns + 0.5, rows + 0.5)
+            lon, lat = dem.transform @ (columns + 0.5, rows + 0.5)
             if dem.crs.is_projected:
                 lon, lat = np.array(transform(dem.crs, degrees, lon, lat))
             lon, wins = (lon + 180) % 360 - 180, np.abs(lat) < 90 - 1e-9
             for crs, place, valid in finer:
                 turns = [transform(degrees, crs, lon, lat)] if crs.is_projected else [(lon, lat), (lon + 360, lat)]
                 for x, y in turns:
-                    column, row = np.floor(np.clip(np.nan_to_num(~place * (np.array(x), np.array(y))), -1, 1e9)).astype(
+                    column, row = np.floor(np.clip(np.nan_to_num(~place @ (np.array(x), np.array(y))), -1, 1e9)).astype(
                         int
                     )
                     inside = (column >= 0) & (row >= 0) & (column < valid.shape[1]) & (row < valid.shape[0])

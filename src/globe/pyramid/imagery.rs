@@ -1,20 +1,10 @@
 //! Imagery tiles: the user's pictures, and colour relief wherever they show nothing.
 
-use std::collections::BTreeSet;
-use std::hash::Hash;
-use std::path::{Path, PathBuf};
-
 use super::ground::Ground;
 use super::mosaic::Mosaic;
-use super::plan::{Plan, lineage};
+use super::plan::Plan;
 use super::sheet::split;
-use super::source::Source;
-use super::survey::union;
-use super::{Progress, survey_all};
-use crate::dem::{Body, DemFile, Options};
-use crate::error::ensure;
 use crate::export::relief::{RELIEF, ramp};
-use crate::globe::tile::Tile;
 use crate::{Error, Result};
 
 /// Pixels on a side of a tile.
@@ -23,79 +13,6 @@ const NO_DATA: [f32; 3] = [72.0, 74.0, 80.0];
 /// Colours in the table of the relief's ramp, which spans this many standard deviations of height to each side.
 const SHADES: usize = 1024;
 const DEVIATIONS: f64 = 5.0;
-
-/// Georeferenced pictures, as one mosaic for each band.
-pub(super) struct Pictures {
-    /// Grey, or red, green and blue. In each the finest picture is first.
-    pub bands: Vec<Vec<Source>>,
-    pub tiles: BTreeSet<Tile>,
-    /// For each picture, the values that are black and white.
-    ranges: Vec<[f32; 2]>,
-    pub checksum: u32,
-}
-
-impl Pictures {
-    pub fn open(paths: &[PathBuf], body: &Body, room: &mut usize, progress: &Progress) -> Result<Self> {
-        let is_colour: Vec<bool> = paths.iter().map(|path| open_band(path, 3, body).is_ok()).collect();
-        let mut bands = Vec::new();
-        for band in 1..=if is_colour.contains(&true) { 3 } else { 1 } {
-            let files = paths
-                .iter()
-                .zip(&is_colour)
-                .map(|(path, &colour)| open_band(path, if colour { band } else { 1 }, body));
-            let mut sources = files.map(|file| Source::new(file?, room)).collect::<Result<Vec<_>>>()?;
-            sources.sort_by_key(Source::coarseness);
-            bands.push(sources);
-        }
-        let mut ranges = vec![[f32::INFINITY, f32::NEG_INFINITY]; paths.len()];
-        let (mut tiles, mut checksum) = (BTreeSet::new(), crc32fast::Hasher::new());
-        for sources in &bands {
-            for ((source, survey), range) in sources.iter().zip(survey_all(sources, progress)?).zip(&mut ranges) {
-                let is_bytes = source.file.about().bytes_per_sample == 1 && survey.range[1] > 1.0;
-                *range = if is_bytes { [0.0, 255.0] } else { union(*range, survey.range) };
-                tiles.extend(survey.tiles.keys().flat_map(|&tile| lineage(tile)));
-                survey.checksum.hash(&mut checksum);
-            }
-        }
-        Ok(Self { bands, tiles, ranges, checksum: checksum.finalize() })
-    }
-
-    /// Reads each band for some tiles, on a scale of 0 to 255.
-    pub fn read(&self, level: u8, bounds: [f64; 4]) -> Result<Vec<Mosaic<'_>>> {
-        let read = |sources| {
-            let mut mosaic = Mosaic::read(sources, level, bounds)?;
-            for sheet in &mut mosaic.sheets {
-                let index = sources.iter().position(|source| std::ptr::eq(source, sheet.source));
-                let [black, white] = self.ranges[index.unwrap_or(0)];
-                sheet.rescale(|value| (value - black) * (255.0 / (white - black).max(1e-30)));
-            }
-            Ok(mosaic)
-        };
-        self.bands.iter().map(Vec::as_slice).map(read).collect()
-    }
-}
-
-/// A picture with no georeference is taken as the whole body if it has that shape.
-fn open_band(path: &Path, band: usize, body: &Body) -> Result<DemFile> {
-    let open = || {
-        let options = Options { band: Some(band), ..Options::default() };
-        let file = DemFile::open(path, &options)?;
-        let (grid, options) = (file.grid(), Options { body: Some(body.clone()), ..options });
-        match grid.georef.body() {
-            Some(own) if grid.georef.transform().is_some() => {
-                ensure!(own.name == body.name, "it shows {}, and the DEMs are of {}", own.name, body.name);
-                Ok(file)
-            }
-            _ if grid.georef.transform().is_some() => DemFile::open(path, &options),
-            _ => {
-                let shape = "a picture with no georeference must show the whole body, and be twice as wide as high";
-                ensure!(grid.columns.abs_diff(2 * grid.rows) <= 2, "{shape}");
-                DemFile::open(path, &Options { extent: Some([-180.0, -90.0, 180.0, 90.0]), ..options })
-            }
-        }
-    };
-    open().map_err(|error: Error| error.in_file(path))
-}
 
 /// Colours for the heights of one pyramid.
 pub(super) struct Relief {
@@ -150,7 +67,7 @@ impl Relief {
     }
 }
 
-/// A tile as a PNG file. `bands` are those of [`Pictures::read`], if there are pictures.
+/// A tile as a PNG file. `bands` are those of the pictures, if there are any.
 pub(super) fn image(ground: &Ground, relief: &Relief, bands: &[Mosaic]) -> Result<Vec<u8>> {
     let ([west, _, _, north], step) = (ground.tile.bounds(), ground.tile.width() / PIXELS as f64);
     let centres = |start: f64, step: f64| Vec::from_iter((0..PIXELS).map(|k| start + (k as f64 + 0.5) * step));

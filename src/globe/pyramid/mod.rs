@@ -7,7 +7,9 @@ mod folder;
 mod ground;
 mod imagery;
 mod mosaic;
+mod pictures;
 mod plan;
+mod projection;
 mod quantized;
 mod settle;
 mod sheet;
@@ -34,8 +36,9 @@ use crate::tin::Effort;
 use crate::{Error, Result};
 use folder::{Folder, put};
 use ground::Ground;
-use imagery::{Pictures, Relief};
+use imagery::Relief;
 use mosaic::Mosaic;
+use pictures::Pictures;
 use plan::{COARSE_SHARE, Job, Plan};
 use source::Source;
 use survey::Survey;
@@ -151,7 +154,7 @@ impl Tiler {
     ) -> Result<Pyramid> {
         let (max_error, mut room) = (self.max_error, KEPT_SAMPLES);
         ensure!(max_error > 0.0 && max_error.is_finite(), "the maximum error must be above 0, not {max_error}");
-        let sources = dems.into_iter().map(|file| Source::new(file, &mut room)).collect::<Result<_>>()?;
+        let sources = dems.into_iter().map(|file| Source::open(file, &mut room)).collect::<Result<_>>()?;
         let plan = Plan::new(sources, max_error, &progress)?;
         let pictures = match &self.imagery {
             Imagery::Pictures(paths) => Some(Pictures::open(paths, &plan.body, &mut room, &progress)?),
@@ -237,7 +240,7 @@ impl Run<'_> {
 }
 
 fn survey_all(sources: &[Source], progress: &Progress) -> Result<Vec<Survey>> {
-    let total = sources.iter().map(|source| source.grid().columns as u64 * source.grid().rows as u64).sum();
+    let total = sources.iter().map(|source| source.grid.columns as u64 * source.grid.rows as u64).sum();
     let done = AtomicU64::new(0);
     let add = |more: usize| progress("samples", done.fetch_add(more as u64, Relaxed) + more as u64, total);
     sources.iter().map(|source| Survey::of(source, add)).collect()

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use super::quantized::STEPS;
 use super::source::Source;
 use super::survey::{Survey, union};
-use super::{Progress, imagery::Pictures};
+use super::{Progress, pictures::Pictures};
 use crate::Result;
 use crate::dem::Body;
 use crate::error::ensure;
@@ -87,7 +87,7 @@ impl Plan {
     }
 
     fn ensure_the_format_holds(&self, surveys: &[Survey]) -> Result<()> {
-        let is_global = self.sources.iter().any(|source| source.grid().is_global());
+        let is_global = self.sources.iter().any(|source| source.grid.is_global());
         let largest = f64::from(self.range[0].abs().max(self.range[1].abs()));
         ensure!(largest < self.body.polar_radius / 2.0, "a height of {largest} m is absurd; is --no-data needed?");
         // Where the data ends, a tile goes down or up to the datum.
@@ -189,14 +189,8 @@ pub(super) fn lineage(tile: Tile) -> impl Iterator<Item = Tile> {
 
 fn common_body(sources: &[Source]) -> Result<Body> {
     ensure!(!sources.is_empty(), "there is no DEM to tile");
-    let describe = |Source { file, body, .. }: &Source| {
-        format!(
-            "{} is on {} ({} m by {} m)",
-            file.path().display(),
-            body.name,
-            body.equatorial_radius,
-            body.polar_radius
-        )
+    let describe = |Source { path, body, .. }: &Source| {
+        format!("{} is on {} ({} m by {} m)", path.display(), body.name, body.equatorial_radius, body.polar_radius)
     };
     let body = &sources[0].body;
     for other in sources {

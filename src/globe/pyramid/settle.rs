@@ -6,9 +6,9 @@
 use nalgebra::Vector3;
 
 use super::quantized::{Mesh, STEPS, direction};
-use super::witness::Witness;
+use super::witness::{Promise, Witness};
 use crate::buckets::Buckets;
-use crate::lattice::{Point, in_circle, orient};
+use crate::lattice::{Point, distance_squared, in_circle, orient};
 use crate::tin::topology::{NONE, next};
 
 /// Times that the mesh is changed for one sample before it is left as it is.
@@ -148,24 +148,15 @@ impl<'a> Settler<'a> {
         self.attempts[miss.witness as usize] += 1;
         let point = witness.place.map(|steps| (steps.round() as i32).clamp(1, STEPS - 1));
         let Some(host) = self.locate(face, point) else { return };
-        let corners = self.mesh.topology.face(host).corners;
+        let [corners, missing] = [host, face].map(|face| self.mesh.topology.face(face).corners);
         let vertex = match corners.into_iter().find(|&vertex| self.mesh.topology.point(vertex) == point) {
             None => {
                 // The least change that mends a slight miss is the least likely to cause another.
-                let short = if miss.excess < SLIGHT { 0.75 * miss.error / miss.excess } else { 0.0 };
+                let is_slight = miss.excess < SLIGHT || witness.promise == Promise::Coarse;
+                let short = if is_slight { 0.75 * miss.error / miss.excess } else { 0.0 };
                 Some(self.insert(host, point, f64::from(witness.height) - short, miss.excess >= SLIGHT, changed))
             }
-            Some(_)
-                if miss.in_space
-                    && (attempt % 2 == 1
-                        || !self
-                            .mesh
-                            .topology
-                            .face(face)
-                            .corners
-                            .iter()
-                            .any(|&v| self.mesh.topology.point(v) == point)) =>
-            {
+            Some(vertex) if miss.in_space && (attempt % 2 == 1 || !missing.contains(&vertex)) => {
                 self.halve(face, changed)
             }
             Some(vertex) => {
@@ -196,8 +187,7 @@ impl<'a> Settler<'a> {
     fn halve(&mut self, face: u32, changed: &mut Vec<u32>) -> Option<u32> {
         let mesh = &self.mesh.topology;
         let ends = |edge: u32| [mesh.from(edge), mesh.to(edge)].map(|vertex| vertex as usize);
-        let length =
-            |&edge: &u32| crate::lattice::distance_squared(mesh.points[ends(edge)[0]], mesh.points[ends(edge)[1]]);
+        let length = |&edge: &u32| distance_squared(mesh.points[ends(edge)[0]], mesh.points[ends(edge)[1]]);
         let [a, b] = ends((3 * face..3 * face + 3).filter(|&edge| mesh.twin(edge) != NONE).max_by_key(length)?);
         let point = [0, 1].map(|axis| ((mesh.points[a][axis] + mesh.points[b][axis]) / 2).clamp(1, STEPS - 1));
         let host = self.locate(face, point)?;
@@ -218,7 +208,7 @@ impl<'a> Settler<'a> {
         while let Some(edge) = suspects.pop() {
             while edge != NONE
                 && let Some([a, b, _, beyond]) = mesh.quad(edge).map(|quad| quad.map(|vertex| mesh.point(vertex)))
-                && (reshape || orient(a, b, point).pow(2) < 16 * crate::lattice::distance_squared(a, b))
+                && (reshape || orient(a, b, point).pow(2) < 16 * distance_squared(a, b))
                 && in_circle(a, b, point, beyond)
             {
                 suspects.push(next(mesh.twin(edge)));

@@ -3,14 +3,18 @@
 //! Cells are laid out from the source's own first sample, so a cell has the same value whichever tiles it is read
 //! for. That is what lets neighbours that are made apart agree on their common edge.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::projection::wrap;
 use super::source::{Source, overlap};
 use crate::Result;
 use crate::error::ensure;
 
 /// Cells kept round those that are asked for: one to interpolate from, and one for it to be filled from.
 const RIM: i64 = 3;
+/// Samples kept on each side of an outlier.
+const SURROUND: usize = 2;
 /// More outliers than this in one sheet are not terrain.
 const MAX_OUTLIERS: usize = 4 << 20;
 
@@ -71,22 +75,45 @@ impl<'a> Sheet<'a> {
         if let Some(place) = self.cells_at(0, longitude).zip(self.cells_at(1, latitude)) {
             return place.into();
         }
-        let place = self.source.grid().georef.from_lon_lat([longitude, latitude.clamp(-90.0, 90.0)]);
+        let ([west, south, east, north], middle) =
+            (self.reach(), (self.source.bounds[0] + self.source.bounds[2]) / 2.0);
+        let is_near =
+            (west..=east).contains(&wrap(longitude, middle)) && (south..=north).contains(&latitude.clamp(-90.0, 90.0));
+        let place = is_near.then(|| self.source.projection.place([longitude, latitude])).flatten();
         place.unwrap_or([f64::NAN; 2]).map(|samples| self.in_cells(samples))
     }
 
-    /// Points round the part of some bounds that the source may reach, in cells.
+    /// The source's bounds, with room for the cells round it. Far from its map a projection means nothing.
+    fn reach(&self) -> [f64; 4] {
+        let [west, south, east, north] = self.source.bounds;
+        let margin = 2.0 * (RIM * self.factor) as f64 * self.source.spacing + (north - south) / 64.0;
+        let across = margin / (90.0 - margin - north.max(-south)).max(1e-9) * 90.0 + (east - west) / 64.0;
+        [west - across, south - margin, east + across, north + margin]
+    }
+
+    /// Points over the part of some bounds that the source may reach, in cells.
     pub fn outline(&self, [west, south, east, north]: [f64; 4]) -> Vec<[f64; 2]> {
         if self.source.axes.is_some() {
             return vec![self.place([west, south]), self.place([east, north])];
         }
-        // Far from its map a projection means nothing, or is infinite.
-        let (margin, reach) = (2.0 * (RIM * self.factor) as f64 * self.source.spacing, self.source.bounds);
-        let (south, north) = (south.max(reach[1] - margin), north.min(reach[3] + margin));
-        let steps = if south <= north { 8 + (east - west) as u32 } else { return Vec::new() };
-        let along = (0..=steps).map(|step| f64::from(step) / f64::from(steps));
-        let at = |[u, v]: [f64; 2]| self.place([west + u * (east - west), south + v * (north - south)]);
-        along.flat_map(|t| [[t, 0.0], [t, 1.0], [0.0, t], [1.0, t]]).map(at).collect()
+        let (reach, mut places) = (self.reach(), Vec::new());
+        let (south, north) = (south.max(reach[1]).max(-90.0), north.min(reach[3]).min(90.0));
+        for turn in [-360.0, 0.0, 360.0] {
+            let (west, east) = (west.max(reach[0] + turn), east.min(reach[2] + turn));
+            if west > east || south > north {
+                continue;
+            }
+            // Across a large part of the body, the outline may be off the map where the inside is not.
+            let (steps, rows) = (8 + (east - west) as u32, 4 + (north - south) as u32);
+            let along = |start: f64, end: f64, steps: u32| {
+                (0..=steps).map(move |k| start + (end - start) * f64::from(k) / f64::from(steps))
+            };
+            let lattice =
+                along(south, north, rows).flat_map(|north| along(west, east, steps).map(move |east| [east, north]));
+            let found = lattice.filter_map(|degrees| self.source.projection.place(degrees));
+            places.extend(found.map(|place| place.map(|samples| self.in_cells(samples))));
+        }
+        places
     }
 
     /// The cells within some bounds, and `rim` more on each side.
@@ -191,9 +218,10 @@ impl<'a> Sheet<'a> {
         fills.collect::<Vec<_>>().into_iter().for_each(|(index, height)| self.cells[index] = height);
     }
 
-    /// Reads the samples again, and keeps those that are further than `limit` from the surface through the cells.
+    /// Reads the samples again, and keeps those that are further than `limit` from the surface through the cells. It
+    /// keeps the samples round them too, which a mesh that rose to meet only the outlier would miss.
     pub fn find_outliers(&mut self, limit: f32) -> Result<()> {
-        let (columns, mut outliers) = (self.samples(0), Vec::new());
+        let (columns, mut outliers) = (self.samples(0), BTreeMap::new());
         if self.factor == 1 || columns.is_empty() {
             return Ok(());
         }
@@ -205,7 +233,9 @@ impl<'a> Sheet<'a> {
             across.iter().map(at).collect()
         };
         let (mut above, mut upper, mut lower) = (i64::MIN, Vec::new(), Vec::new());
-        let rows = overlap(&self.samples(1), &(0..self.source.grid().rows as i64));
+        // The last few rows, the latest first, and the outliers in each.
+        let mut recent: [(Vec<f32>, Vec<usize>); SURROUND] = Default::default();
+        let rows = overlap(&self.samples(1), &(0..self.source.grid.rows as i64));
         self.source.rows(columns.clone(), rows, |row, heights| {
             let (cell, down) = split(self.in_cells(row as f64));
             if cell != above {
@@ -214,15 +244,30 @@ impl<'a> Sheet<'a> {
             }
             let are_out = heights.iter().zip(&upper).zip(&lower);
             let are_out = are_out.map(|((height, a), b)| (height - a - (b - a) * down).abs() > limit);
+            let mut found = Vec::new();
             if are_out.clone().fold(false, |any, is_out| any | is_out) && outliers.len() <= MAX_OUTLIERS {
-                let found = are_out.zip(columns.clone().zip(heights)).filter(|(is_out, _)| *is_out);
-                outliers
-                    .extend(found.filter_map(|(_, (column, &height))| Some((self.lon_lat([column, row])?, height))));
+                found.extend(are_out.enumerate().filter(|(_, is_out)| *is_out).map(|(index, _)| index));
             }
+            let mut keep = |row: i64, heights: &[f32], found: &[usize]| {
+                let round = found
+                    .iter()
+                    .flat_map(|&index| index.saturating_sub(SURROUND)..heights.len().min(index + SURROUND + 1));
+                outliers.extend(round.map(|index| ([row, columns.start + index as i64], heights[index])));
+            };
+            keep(row, heights, &found);
+            for ((earlier, found_earlier), back) in recent.iter().zip(1..) {
+                keep(row - back, earlier, &found);
+                keep(row, heights, found_earlier);
+            }
+            recent.rotate_right(1);
+            heights.clone_into(&mut recent[0].0);
+            recent[0].1 = found;
         })?;
-        let path = self.source.file.path().display();
+        let path = self.source.path.display();
         ensure!(outliers.len() <= MAX_OUTLIERS, "{path}: it is too rough to be terrain; does it need --no-data?");
-        self.outliers = outliers;
+        let placed =
+            outliers.into_iter().filter_map(|([row, column], height)| Some((self.lon_lat([column, row])?, height)));
+        self.outliers = placed.collect();
         Ok(())
     }
 
@@ -230,13 +275,13 @@ impl<'a> Sheet<'a> {
     pub fn lon_lat(&self, [column, row]: [i64; 2]) -> Option<[f64; 2]> {
         match self.source.axes {
             Some(_) => self.sample_degrees(0, column).zip(self.sample_degrees(1, row)).map(Into::into),
-            None => self.source.grid().georef.to_lon_lat([column as f64, row as f64]),
+            None => self.source.projection.degrees([column as f64, row as f64]),
         }
     }
 
     /// On a longitude-latitude grid, one half of [`Sheet::lon_lat`].
     pub fn sample_degrees(&self, axis: usize, index: i64) -> Option<f64> {
-        let (axes, grid) = (self.source.axes?, self.source.grid());
+        let (axes, grid) = (self.source.axes?, &self.source.grid);
         if axis == 1 {
             return (0..grid.rows as i64).contains(&index).then(|| axes.degrees(1, index as f64));
         }

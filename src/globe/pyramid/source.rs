@@ -1,9 +1,11 @@
 //! One input raster: where its samples lie on the body, and its rows on demand.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use crate::dem::{Body, DemFile, Grid, Window};
-use crate::error::ensure;
+use super::projection::Projection;
+use crate::dem::{About, Body, DemFile, Grid, Window};
 use crate::globe::tile::{self, Tile};
 use crate::{Dem, Error, Result};
 
@@ -15,9 +17,11 @@ const STRIP_SAMPLES: usize = 12 << 20;
 const STRIP_ROWS: usize = 256;
 
 pub(super) struct Source {
-    pub file: DemFile,
-    /// Every sample, if the file is small enough to keep.
-    whole: Option<Dem>,
+    pub path: PathBuf,
+    pub grid: Grid,
+    pub about: About,
+    store: Store,
+    pub projection: Projection,
     pub body: Body,
     /// `None` unless columns are meridians and rows are parallels.
     pub axes: Option<Axes>,
@@ -26,6 +30,11 @@ pub(super) struct Source {
     /// The least distance between samples, in degrees.
     pub spacing: f64,
     pub depth: u8,
+}
+
+enum Store {
+    File(Box<DemFile>),
+    Memory(Box<Dem>),
 }
 
 /// Longitude and latitude as linear functions of column and row.
@@ -62,18 +71,29 @@ impl Axes {
 
 impl Source {
     /// Reads the file whole if its samples fit in `room`, which they then take from.
-    pub fn new(file: DemFile, room: &mut usize) -> Result<Self> {
-        let path = file.path().to_owned();
-        Self::place(file, room).map_err(|error| error.in_file(path))
+    pub fn open(file: DemFile, room: &mut usize) -> Result<Self> {
+        let (path, grid) = (file.path().to_owned(), file.grid().clone());
+        let Some(left) = room.checked_sub(grid.columns.saturating_mul(grid.rows)) else {
+            return Self::new(&path, grid, file.about(), Store::File(file.into()))
+                .map_err(|error| error.in_file(&path));
+        };
+        *room = left;
+        Self::in_memory(&path, file.read()?)
     }
 
-    fn place(file: DemFile, room: &mut usize) -> Result<Self> {
-        let (grid, georef) = (file.grid(), &file.grid().georef);
+    pub fn in_memory(path: &Path, dem: Dem) -> Result<Self> {
+        let (grid, about) = (dem.grid().clone(), dem.about().clone());
+        Self::new(path, grid, about, Store::Memory(dem.into())).map_err(|error| error.in_file(path))
+    }
+
+    fn new(path: &Path, grid: Grid, about: About, store: Store) -> Result<Self> {
+        let georef = &grid.georef;
         let unplaced = "it has no place on a body; give --extent and --body, or --crs";
         let body = georef.body().filter(|_| georef.transform().is_some()).ok_or(Error::invalid(unplaced))?.clone();
         let way_out = "reproject it to longitude and latitude, as with gdalwarp";
-        ensure!(georef.to_lon_lat([0.0; 2]).is_some(), "its projection, {}, cannot be tiled; {way_out}", georef.crs());
-        let axes = Axes::of(grid);
+        let unknown = || Error::Invalid(format!("its projection ({}) cannot be tiled; {way_out}", georef.crs()));
+        let projection = Projection::new(georef, &body).ok_or_else(unknown)?;
+        let axes = Axes::of(&grid);
         let spacing = match axes {
             Some(axes) => axes.step[0].abs().min(axes.step[1].abs()),
             None => {
@@ -85,13 +105,8 @@ impl Source {
         };
         let depth = (0..=Tile::MAX_LEVEL).find(|&level| tile::width(level) <= 1.001 * TILE_SAMPLES * spacing);
         let depth = depth.ok_or(Error::invalid("its samples are too close for the deepest level of tiles"))?;
-        let (bounds, count) = (grid.bounds(), grid.columns.saturating_mul(grid.rows));
-        let whole = room.checked_sub(count).map(|left| (*room = left, file.read()).1).transpose()?;
-        Ok(Self { file, whole, body, axes, bounds, spacing, depth })
-    }
-
-    pub fn grid(&self) -> &Grid {
-        self.file.grid()
+        let bounds = if axes.is_some() { grid.bounds() } else { projection.extent(&grid).ok_or_else(unknown)? };
+        Ok(Self { path: path.into(), grid, about, store, projection, body, axes, bounds, spacing, depth })
     }
 
     /// A key to sort by. Spacings that differ only by rounding are a tie.
@@ -100,9 +115,7 @@ impl Source {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let warnings =
-            self.whole.as_ref().map_or_else(|| self.file.about().warnings, |dem| dem.about().warnings.clone());
-        warnings.iter().map(|warning| format!("{}: {warning}", self.file.path().display())).collect()
+        self.about.warnings.iter().map(|warning| format!("{}: {warning}", self.path.display())).collect()
     }
 
     /// The columns or rows that [`Source::rows`] has values for. Those of a global grid go on round the body and past
@@ -113,7 +126,7 @@ impl Source {
             Some(Axes { turn: Some(_), polar, .. }) => [[true; 2], polar][axis],
             _ => [false; 2],
         };
-        let count = [self.grid().columns, self.grid().rows][axis] as i64;
+        let count = [self.grid.columns, self.grid.rows][axis] as i64;
         (if open[0] { -FAR } else { 0 })..(if open[1] { FAR } else { count })
     }
 
@@ -125,7 +138,7 @@ impl Source {
     /// Calls `each` with the number and the heights of each row of a window that is within the extent. Columns
     /// outside the extent are NaN.
     pub fn rows(&self, columns: Range<i64>, rows: Range<i64>, mut each: impl FnMut(i64, &[f32])) -> Result<()> {
-        let [last_column, last_row] = [self.grid().columns, self.grid().rows].map(|count| count as i64 - 1);
+        let [last_column, last_row] = [self.grid.columns, self.grid.rows].map(|count| count as i64 - 1);
         let (inside, mut rows) = (overlap(&columns, &self.extent(0)), overlap(&rows, &self.extent(1)));
         // Runs of the file's columns: where each goes in the line, where it starts in the file, and its length.
         let mut runs: Vec<[usize; 3]> = Vec::new();
@@ -142,18 +155,16 @@ impl Source {
         while !rows.is_empty() {
             let top = in_file(rows.start);
             let count = (height - top % height).min(in_file(rows.end - 1) + 1 - top);
-            let read = |&[_, column, columns]: &[usize; 3]| match self.whole {
-                Some(_) => Ok(None),
-                None => self.file.read_window(Window { column, row: top, columns, rows: count }).map(Some),
+            let read = |&[_, column, columns]: &[usize; 3]| match &self.store {
+                Store::Memory(dem) => Ok((Cow::Borrowed(&**dem), [column, 0])),
+                Store::File(file) => {
+                    Ok((Cow::Owned(file.read_window(Window { column, row: top, columns, rows: count })?), [0, top]))
+                }
             };
             let strips = runs.iter().map(read).collect::<Result<Vec<_>>>()?;
             for row in rows.clone().take_while(|&row| in_file(row) < top + count) {
-                for (&[to, from, length], strip) in runs.iter().zip(&strips) {
-                    let heights = match (strip, &self.whole) {
-                        (Some(strip), _) => strip.row(in_file(row) - top),
-                        (_, whole) => whole.as_ref().map_or(&[][..], |dem| &dem.row(in_file(row))[from..]),
-                    };
-                    line[to..to + length].copy_from_slice(&heights[..length]);
+                for (&[to, _, length], (dem, [from, first])) in runs.iter().zip(&strips) {
+                    line[to..to + length].copy_from_slice(&dem.row(in_file(row) - first)[*from..][..length]);
                 }
                 each(row, &line);
                 rows.start += 1;
@@ -164,7 +175,7 @@ impl Source {
 
     /// The height at the pole of latitude −90 or 90: the mean of the samples round it.
     pub fn pole(&self, latitude: f64) -> Result<Option<f64>> {
-        let grid = self.grid();
+        let grid = &self.grid;
         let (columns, rows) = match self.axes {
             Some(axes) => {
                 let is_last = axes.step[1] * latitude > 0.0;
@@ -173,7 +184,10 @@ impl Source {
                 (0..grid.columns as i64, row..row + i64::from(is_near))
             }
             None => {
-                let place = grid.georef.from_lon_lat([0.0, latitude]).filter(|_| self.bounds[1..].contains(&latitude));
+                let place = self
+                    .projection
+                    .place([0.0, latitude])
+                    .filter(|_| [self.bounds[1], self.bounds[3]].contains(&latitude));
                 let [column, row] = place.unwrap_or([-9.0; 2]).map(|samples| samples.clamp(-9.0, 1e10).floor() as i64);
                 (column..column + 2, row..row + 2)
             }

@@ -35,7 +35,7 @@ struct Block {
 impl Survey {
     /// `progress` hears of each further number of samples that have been read.
     pub fn of(source: &Source, progress: impl Fn(usize)) -> Result<Self> {
-        let (grid, mut checksum) = (source.grid(), crc32fast::Hasher::new());
+        let (grid, mut checksum) = (&source.grid, crc32fast::Hasher::new());
         format!("{grid:?}").hash(&mut checksum);
         let mut survey = Self { tiles: FxHashMap::default(), range: NO_RANGE, moments: [0.0; 3], checksum: 0 };
         // For each column of the band of blocks: its range, and a bit for each row that is valid.
@@ -67,7 +67,7 @@ impl Survey {
             }
         })?;
         survey.checksum = checksum.finalize();
-        survey.check().map_err(|error: Error| error.in_file(source.file.path()))?;
+        survey.check().map_err(|error: Error| error.in_file(&source.path))?;
         Ok(survey)
     }
 
@@ -81,7 +81,9 @@ impl Survey {
     }
 
     fn add(&mut self, source: &Source, Block { corners, range }: Block) {
-        let [west, south, east, north] = bounds(source, corners.map(|corner| corner.map(|samples| samples as f64)));
+        let Some([west, south, east, north]) = bounds(source, corners.map(|corner| corner.map(|k| k as f64))) else {
+            return;
+        };
         if self.tiles.len() > MAX_TILES || !(south <= 90.001 && north >= -90.001) {
             return;
         }
@@ -100,7 +102,7 @@ impl Survey {
         }
         self.range = union(self.range, range);
         let samples = (corners[1][0] + 1 - corners[0][0]) * (corners[1][1] + 1 - corners[0][1]);
-        let [across, down] = source.grid().georef.spacing(corners[0].map(|samples| samples as f64));
+        let [across, down] = source.grid.georef.spacing(corners[0].map(|samples| samples as f64));
         let (area, [low, high]) = (samples as f64 * across.max(1e-9) * down, range.map(f64::from));
         let powers = [1.0, (low + high) / 2.0, (low * low + low * high + high * high) / 3.0];
         self.moments = [0, 1, 2].map(|k| self.moments[k] + area * powers[k]);
@@ -111,25 +113,9 @@ pub(super) fn union(a: [f32; 2], b: [f32; 2]) -> [f32; 2] {
     [a[0].min(b[0]), a[1].max(b[1])]
 }
 
-/// West, south, east and north of a small rectangle of the grid.
-fn bounds(source: &Source, [first, last]: [[f64; 2]; 2]) -> [f64; 4] {
-    let georef = &source.grid().georef;
-    let mut places = vec![first, last, [first[0], last[1]], [last[0], first[1]]];
-    let mut bounds = [f64::INFINITY, f64::INFINITY, f64::NEG_INFINITY, f64::NEG_INFINITY];
-    let [longitude, latitude] = georef.to_lon_lat(first).unwrap_or_default();
-    if let (None, Some(pole)) = (source.axes, georef.from_lon_lat([0.0, 90f64.copysign(latitude)])) {
-        // Latitude peaks where the rectangle comes nearest to the pole.
-        let nearest = [0, 1].map(|axis| pole[axis].clamp(first[axis], last[axis]));
-        if nearest == pole {
-            (bounds[0], bounds[2]) = (longitude - 180.0, longitude + 180.0);
-        }
-        places.push(nearest);
-    }
-    for [mut x, y] in places.into_iter().filter_map(|place| georef.to_lon_lat(place)) {
-        if source.axes.is_none() {
-            x -= ((x - longitude) / 360.0).round() * 360.0;
-        }
-        bounds = [bounds[0].min(x), bounds[1].min(y), bounds[2].max(x), bounds[3].max(y)];
-    }
-    bounds
+/// West, south, east and north of a block.
+fn bounds(source: &Source, corners: [[f64; 2]; 2]) -> Option<[f64; 4]> {
+    let Some(axes) = source.axes else { return source.projection.bounds(corners, 2) };
+    let [x, y] = [0, 1].map(|axis| corners.map(|corner| axes.degrees(axis, corner[axis])));
+    Some([x[0].min(x[1]), y[0].min(y[1]), x[0].max(x[1]), y[0].max(y[1])])
 }

@@ -39,7 +39,9 @@ pub(super) fn terrain(
     let [low, high] = heights.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], z| [low.min(z), high.max(z)]);
     // Readers may decode in single precision.
     let rounding = 2.0 * f64::from(f32::EPSILON) * (low.abs().max(high.abs()) + tolerance);
-    let scale = Scale::new([low - tolerance, high + tolerance], grain);
+    // A vertex that misses its sample on a steep slope makes up for it in height.
+    let room = tolerance + (high - low) / 128.0;
+    let scale = Scale::new([low - room, high + room], grain);
     let step = scale.unit * (tolerance / HEIGHT_CHOICES / scale.unit).floor().max(1.0);
     let bound = (MESHER_SHARE * tolerance - 2.0 * rounding).max(0.501 * step);
 

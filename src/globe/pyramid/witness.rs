@@ -2,6 +2,7 @@
 
 use super::mosaic::{Mosaic, height_of};
 use super::plan::Plan;
+use super::projection::wrap;
 use super::quantized::{STEPS, direction};
 use super::sheet::Sheet;
 use crate::globe::tile::Tile;
@@ -33,7 +34,7 @@ pub(super) struct Witness {
 
 /// Every sample that wins in a tile, from sources that are no finer than its level; from finer ones, the outliers.
 pub(super) fn witnesses(plan: &Plan, tile: Tile, mosaic: &Mosaic) -> Vec<Witness> {
-    let (bounds, mut all) = (tile.bounds(), Vec::new());
+    let (bounds, mut all) = (tile.bounds(), Vec::with_capacity(1 << 16));
     let steps = |axis: usize, degrees: f64| (degrees - bounds[axis]) / tile.width() * f64::from(STEPS);
     let is_within = |steps: f64| (-REACH..=f64::from(STEPS) + REACH).contains(&steps);
     let has_child = tile.children().map(|child| plan.tiles.contains_key(&child));
@@ -57,7 +58,7 @@ pub(super) fn witnesses(plan: &Plan, tile: Tile, mosaic: &Mosaic) -> Vec<Witness
             }
         };
         let mut add_if_within = |[east, north]: [f64; 2], height: f32| {
-            let east = east - ((east - bounds[0] - tile.width() / 2.0) / 360.0).round() * 360.0;
+            let east = wrap(east, bounds[0] + tile.width() / 2.0);
             let place = [steps(0, east), steps(1, north)];
             if place.into_iter().all(is_within) && !is_pole(north) {
                 add([east, north], place, direction([east, north]), height);
@@ -103,5 +104,5 @@ fn slab(sheet: &Sheet, bounds @ [west, south, east, north]: [f64; 4]) -> impl Fn
     let aside = move |[x, y]: [f64; 2]| (x * (b[1] - a[1]) - y * (b[0] - a[0])) / length;
     let outline = sheet.outline(bounds).into_iter().map(aside);
     let [least, most] = [outline.clone().fold(f64::INFINITY, f64::min), outline.fold(f64::NEG_INFINITY, f64::max)];
-    move |cell| (least - 1.0..=most + 1.0).contains(&aside(cell.map(|cells| cells as f64)))
+    move |cell| length.is_nan() || (least - 1.0..=most + 1.0).contains(&aside(cell.map(|cells| cells as f64)))
 }
