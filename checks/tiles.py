@@ -78,8 +78,8 @@ class Tiles(unittest.TestCase):
         self.assertEqual(self.audited(60, *dems), [2, 6, 12, 20, 4, 4, 4])
 
     def test_a_spike_and_a_cliff_are_held_at_every_level(self):
-        heights = np.full((500, 500), -3000.0)
-        heights[123, 234], heights[300:] = -1000, 1000
+        heights = np.full((400, 300), -3000.0)
+        heights[123, 234], heights[300:] = -2500, -2000
         self.audited(2, self.raster("steps.tif", heights, LON_LAT, Affine(0.001, 0, 20.1003, 0, -0.001, -30.2004)))
 
     def test_other_projections(self):

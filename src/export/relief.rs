@@ -16,11 +16,19 @@ pub(crate) fn ramp(stops: &[[u8; 3]], share: f64) -> [u8; 3] {
 }
 
 /// Encodes rows of red, green and blue bytes.
-pub(crate) fn png(pixels: &[u8], [width, height]: [u32; 2]) -> std::io::Result<Vec<u8>> {
+pub(crate) fn png(pixels: &[u8], size: [u32; 2]) -> std::io::Result<Vec<u8>> {
+    png_with(pixels, size, png::DeflateCompression::Level(3))
+}
+
+pub(crate) fn png_with(
+    pixels: &[u8],
+    [width, height]: [u32; 2],
+    compression: png::DeflateCompression,
+) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
-    encoder.set_deflate_compression(png::DeflateCompression::Level(3));
+    encoder.set_deflate_compression(compression);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(pixels)?;
     writer.finish()?;

@@ -53,12 +53,12 @@ pub(crate) fn nearest(value: f64) -> i32 {
 
 /// `f64::max` also handles NaN, which takes three instructions where this takes one.
 #[inline(always)]
-fn greater(a: f64, b: f64) -> f64 {
+pub(crate) fn greater(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
 #[inline(always)]
-fn lesser(a: f64, b: f64) -> f64 {
+pub(crate) fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
@@ -117,6 +117,11 @@ impl Plane {
         let (along_u, along_v) = (values[1] - values[0], values[2] - values[0]);
         let gradient = [(along_u * v[1] - along_v * u[1]) * scale, (along_v * u[0] - along_u * v[0]) * scale];
         Self { origin: a, value: values[0], gradient }
+    }
+
+    #[inline(always)]
+    pub fn raised(self, by: f64) -> Self {
+        Self { value: self.value + by, ..self }
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use super::ground::Ground;
 use super::mosaic::Mosaic;
 use super::plan::Plan;
 use super::sheet::split;
-use crate::export::relief::{RELIEF, ramp};
+use crate::export::relief::{RELIEF, png_with, ramp};
 use crate::{Error, Result};
 
 /// Pixels on a side of a tile.
@@ -56,7 +56,7 @@ impl Relief {
                 let [south, north] = [index - columns, index + columns].map(|other| rise(other) * per_row);
                 let steepness = ((east - west).powi(2) + (north - south).powi(2)) / 4.0;
                 let hollow = west + east + south + north;
-                let light = 0.55 + 0.45 / (1.0 + steepness) - 0.16 * hollow / (1.0 + hollow.abs());
+                let light = 0.62 + 0.38 / (1.0 + steepness) - 0.16 * hollow / (1.0 + hollow.abs());
                 let shade = (((height - self.scale[0]) * self.scale[1]) as usize).min(SHADES - 1);
                 if !height.is_nan() {
                     colours[index] = self.colours[shade].map(|channel| channel * light);
@@ -90,5 +90,6 @@ pub(super) fn image(ground: &Ground, relief: &Relief, bands: &[Mosaic]) -> Resul
             .filter(|(_, value)| !value.is_nan())
             .for_each(|(pixel, value)| pixel[channels.clone()].fill((value + 0.5) as u8));
     }
-    crate::export::relief::png(pixels.as_flattened(), [PIXELS as u32; 2]).map_err(Error::invalid)
+    png_with(pixels.as_flattened(), [PIXELS as u32; 2], png::DeflateCompression::FdeflateUltraFast)
+        .map_err(Error::invalid)
 }

@@ -37,6 +37,8 @@ pub(super) struct Plan {
 pub(super) struct Entry {
     /// The finest source with data here.
     pub source: usize,
+    /// The coarsest source with data here and in deeper tiles.
+    coarsest: usize,
     /// The error of its mesh.
     pub tolerance: f64,
     /// Whether it is the deepest tile for some samples, or at the depth of a source that shows in it.
@@ -107,10 +109,11 @@ impl Plan {
     }
 
     fn list_tiles(&mut self, surveys: &[Survey]) {
-        let entry = |source| Entry { source, tolerance: 0.0, is_final: false, is_filled: false };
+        let entry = |source| Entry { source, coarsest: source, tolerance: 0.0, is_final: false, is_filled: false };
         for (source, survey) in surveys.iter().enumerate() {
             for tile in survey.tiles.keys().flat_map(|&tile| lineage(tile)) {
-                self.tiles.entry(tile).or_insert(entry(source));
+                let entry = self.tiles.entry(tile).or_insert(entry(source));
+                entry.coarsest = if self.sources[source].depth > tile.level { source } else { entry.coarsest };
             }
         }
         // Cesium needs both roots.
@@ -126,11 +129,12 @@ impl Plan {
                 lineage(tile).any(|above| above.level == source.depth && survey.tiles.contains_key(&above))
             };
             let is_final = !is_covered && self.sources.iter().zip(surveys).any(shows);
-            let source = self.tiles[&tile].source;
-            let levels_below = if is_final { 0 } else { self.sources[source].depth - tile.level };
+            let entry = self.tiles[&tile];
+            // Doubling with each level keeps the triangles in a tile about the same. The first step doubles twice.
+            let doublings = if is_final { 0 } else { self.sources[entry.coarsest].depth + 1 - tile.level };
             let most = self.assumed_error(tile.level) * if is_leaf && is_final { 1.0 } else { COARSE_SHARE };
-            let tolerance = most.min(self.max_error * f64::from(1 << levels_below));
-            self.tiles.insert(tile, Entry { source, tolerance, is_final, is_filled: is_leaf || is_covered });
+            let tolerance = most.min(self.max_error * f64::from(1 << doublings));
+            self.tiles.insert(tile, Entry { tolerance, is_final, is_filled: is_leaf || is_covered, ..entry });
             let [least, greatest] = &mut self.tolerances[usize::from(tile.level)];
             (*least, *greatest) = (least.min(tolerance), greatest.max(tolerance));
         }

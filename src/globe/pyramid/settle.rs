@@ -21,8 +21,11 @@ const INSIDE: f64 = -1e-9;
 pub(super) struct Settler<'a> {
     mesh: &'a mut Mesh,
     radius: f64,
+    /// The latitude of the tile's south side, and the angle of a step.
+    south: f64,
+    radians: f64,
     /// For each promise.
-    bounds: [f64; 3],
+    bounds: [f64; 4],
     /// Buckets on a side of the tile.
     side: usize,
     witnesses: &'a [Witness],
@@ -42,22 +45,34 @@ struct Miss {
 }
 
 impl<'a> Settler<'a> {
-    pub fn new(mesh: &'a mut Mesh, witnesses: &'a [Witness], bounds: [f64; 3], radius: f64) -> Self {
+    pub fn new(mesh: &'a mut Mesh, witnesses: &'a [Witness], bounds: [f64; 4], radius: f64) -> Self {
         let side = witnesses.len().isqrt().clamp(1, 256);
         let key = |witness: &Witness| bucket(witness.place[1], side) * side + bucket(witness.place[0], side);
         let buckets = Buckets::new(side * side, witnesses.iter().map(key).zip(0..));
-        Self { mesh, radius, bounds, side, witnesses, buckets, attempts: vec![0; witnesses.len()], rays: Vec::new() }
+        let [south, radians] = [mesh.tile.bounds()[1], mesh.tile.width() / f64::from(STEPS)].map(f64::to_radians);
+        Self {
+            mesh,
+            radius,
+            south,
+            radians,
+            bounds,
+            side,
+            witnesses,
+            buckets,
+            attempts: vec![0; witnesses.len()],
+            rays: Vec::new(),
+        }
     }
 
     /// Returns the largest error that is left for each promise.
-    pub fn settle(mut self) -> [f64; 3] {
+    pub fn settle(mut self) -> [f64; 4] {
         let (mut errors, mut faces) = (Vec::new(), Vec::from_iter(0..self.mesh.topology.face_count()));
         while !faces.is_empty() && !self.witnesses.is_empty() {
             let mut changed = Vec::new();
             for face in faces {
                 let unplaced = self.mesh.topology.points[self.rays.len()..].iter();
                 self.rays.extend(unplaced.map(|&point| Vector3::from(direction(self.mesh.degrees(point)))));
-                errors.resize(self.mesh.topology.face_count() as usize, [0.0; 3]);
+                errors.resize(self.mesh.topology.face_count() as usize, [0.0; 4]);
                 if let Some(miss) = self.measure(face, &mut errors[face as usize]) {
                     self.mend(face, miss, &mut changed);
                     changed.push(face);
@@ -67,11 +82,11 @@ impl<'a> Settler<'a> {
             changed.dedup();
             faces = changed;
         }
-        errors.into_iter().fold([0.0; 3], |worst, face: [f64; 3]| [0, 1, 2].map(|k| worst[k].max(face[k])))
+        errors.into_iter().fold([0.0; 4], |worst, face: [f64; 4]| [0, 1, 2, 3].map(|k| worst[k].max(face[k])))
     }
 
     /// Finds a face's largest error for each promise. Returns its worst miss that may still be mended.
-    fn measure(&self, face: u32, errors: &mut [f64; 3]) -> Option<Miss> {
+    fn measure(&self, face: u32, errors: &mut [f64; 4]) -> Option<Miss> {
         let corners = self.mesh.topology.face(face).corners.map(|vertex| vertex as usize);
         let points = corners.map(|vertex| self.mesh.topology.points[vertex].map(f64::from));
         let heights = corners.map(|vertex| self.mesh.height(vertex));
@@ -86,7 +101,7 @@ impl<'a> Settler<'a> {
         let volume = normal.dot(&origin);
 
         let mut worst: Option<Miss> = None;
-        *errors = [0.0; 3];
+        *errors = [0.0; 4];
         self.near(points, |index| {
             let Witness { place, ray, height, promise } = self.witnesses[index as usize];
             let (x, y, ray) = (place[0] - a[0], place[1] - a[1], Vector3::from(ray));
@@ -116,12 +131,15 @@ impl<'a> Settler<'a> {
     /// Visits the witnesses that may lie under a triangle, on the map or in space.
     #[inline(always)]
     fn near(&self, mut points: [[f64; 2]; 3], mut visit: impl FnMut(u32)) {
-        points.sort_unstable_by(|p, q| p[1].total_cmp(&q[1]));
+        for (first, second) in [(0, 1), (1, 2), (0, 1)] {
+            let (p, q) = (points[first], points[second]);
+            (points[first], points[second]) = if p[1] <= q[1] { (p, q) } else { (q, p) };
+        }
         let [a, b, c] = points;
         let (west, east) = (a[0].min(b[0]).min(c[0]), a[0].max(b[0]).max(c[0]));
         // A chord drifts sideways from the straight line on the map, by less than this.
-        let radians = self.mesh.tile.width().to_radians() / f64::from(STEPS);
-        let latitude = |v: f64| (self.mesh.tile.bounds()[1].to_radians() + v * radians).abs();
+        let radians = self.radians;
+        let latitude = |v: f64| (self.south + v * radians).abs();
         let from_pole = std::f64::consts::FRAC_PI_2 - latitude(a[1]).max(latitude(c[1]));
         let turn = ((c[1] - a[1]) * radians / from_pole.max(1e-300)).min(1.0);
         let drift = [(east - west) * turn + 1e-3, (east - west).powi(2) * radians / 8.0 + 1e-3];
@@ -136,8 +154,10 @@ impl<'a> Settler<'a> {
             let ends = [a[0] + (from - a[1]) * long, a[0] + (to - a[1]) * long, bent(from), bent(to)];
             let middle = bent(b[1].max(from).min(to));
             let (least, most) = ends.into_iter().fold((middle, middle), |(least, most), u| (least.min(u), most.max(u)));
-            let [first, last] = [least - drift[0], most + drift[0]].map(|u| row * self.side + bucket(u, self.side));
-            self.buckets.span(first..last + 1).iter().for_each(|&index| visit(index));
+            let (first, last) = (bucket(least - drift[0], self.side), bucket(most + drift[0], self.side));
+            for &index in self.buckets.span(row * self.side + first..row * self.side + last + 1) {
+                visit(index);
+            }
         }
     }
 
@@ -161,7 +181,10 @@ impl<'a> Settler<'a> {
             }
             Some(vertex) => {
                 // The vertex is up to half a step from its sample, and makes up for the slope in between.
-                self.mesh.set_height(vertex as usize, self.mesh.height(vertex as usize) + miss.error);
+                // Beside the tile's side it is further, and has less say.
+                let is_beside = witness.place.iter().any(|steps| !(0.5..f64::from(STEPS) - 0.5).contains(steps));
+                let rise = miss.error * if is_beside { 1.0 + f64::from(attempt) / 4.0 } else { 1.0 };
+                self.mesh.set_height(vertex as usize, self.mesh.height(vertex as usize) + rise);
                 Some(vertex)
             }
         };
@@ -220,6 +243,7 @@ impl<'a> Settler<'a> {
     }
 }
 
+#[inline(always)]
 fn bucket(steps: f64, side: usize) -> usize {
-    ((steps * (side as f64 / f64::from(STEPS))) as usize).min(side - 1)
+    ((steps * (side as u32 as f64 * (1.0 / f64::from(STEPS)))) as u32 as usize).min(side - 1)
 }

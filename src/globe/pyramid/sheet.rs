@@ -155,16 +155,36 @@ impl<'a> Sheet<'a> {
 
     /// The height between cells, given as a whole number and a fraction along each axis. It is NaN if the nearest cell
     /// has no data, and otherwise bilinear among those that have.
-    #[inline]
+    #[inline(always)]
     pub fn height(&self, (column, right): (i64, f32), (row, down): (i64, f32)) -> f32 {
-        let corners = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| self.cell(column + x, row + y));
         let weights = [(1.0 - right) * (1.0 - down), right * (1.0 - down), (1.0 - right) * down, right * down];
-        let height = (0..4).map(|k| corners[k] * weights[k]).sum::<f32>();
-        if !height.is_nan() || corners[usize::from(right > 0.5) + 2 * usize::from(down > 0.5)].is_nan() {
-            return height;
+        let (width, [columns, rows]) = (self.columns(), &self.window);
+        if column < columns.start - 1 || column >= columns.end || row < rows.start - 1 || row >= rows.end {
+            return f32::NAN;
         }
-        let valid = (0..4).filter(|&k| !corners[k].is_nan());
-        valid.clone().map(|k| corners[k] * weights[k]).sum::<f32>() / valid.map(|k| weights[k]).sum::<f32>()
+        if (columns.start..columns.end - 1).contains(&column) && (rows.start..rows.end - 1).contains(&row) {
+            let cells =
+                &self.cells[(row - rows.start) as usize * width + (column - columns.start) as usize..][..width + 2];
+            let height = cells[0] * weights[0]
+                + cells[1] * weights[1]
+                + cells[width] * weights[2]
+                + cells[width + 1] * weights[3];
+            if !height.is_nan() {
+                return height;
+            }
+        }
+        self.height_at_rim([column, row], weights)
+    }
+
+    #[cold]
+    fn height_at_rim(&self, [column, row]: [i64; 2], weights: [f32; 4]) -> f32 {
+        let (mut sum, mut total, mut nearest) = (0.0, 0.0, (0.0, f32::NAN));
+        for (k, weight) in (0..4).zip(weights) {
+            let cell = self.cell(column + k % 2, row + k / 2);
+            nearest = if weight > nearest.0 { (weight, cell) } else { nearest };
+            (sum, total) = if cell.is_nan() { (sum, total) } else { (sum + cell * weight, total + weight) };
+        }
+        if nearest.1.is_nan() { f32::NAN } else { sum / total }
     }
 
     pub fn rescale(&mut self, scale: impl Fn(f32) -> f32) {

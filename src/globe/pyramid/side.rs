@@ -4,6 +4,7 @@
 use super::mosaic::Mosaic;
 use super::plan::Plan;
 use super::quantized::{STEPS, direction};
+use super::source::Source;
 use crate::globe::tile::Tile;
 use crate::lattice::Point;
 
@@ -29,8 +30,15 @@ pub(super) struct Sides<'a> {
     pub radius: f64,
 }
 
-/// A place on a side, in steps from its start, and the height there.
-type Knot = (f64, f64);
+/// A place on a side.
+#[derive(Clone, Copy)]
+struct Knot {
+    /// Steps from its start.
+    along: f64,
+    height: f64,
+    /// On a parallel, the ground's rise for each step toward the pole, where a chord passes.
+    lean: f64,
+}
 
 impl Sides<'_> {
     /// Every vertex once, with its height.
@@ -86,8 +94,9 @@ impl Sides<'_> {
     fn profile(&self, axis: usize, across: i32) -> Vec<Knot> {
         let place = |along: f64| if axis == 0 { [along, across.into()] } else { [across.into(), along] };
         let ((mosaic, start), steps, width) = (self.locate(place(0.0)), f64::from(STEPS), self.tile.width());
-        let is_resampled = self.plan.sources.iter().any(|source| source.axes.is_none());
-        let even = if is_resampled { 256 } else { 32 };
+        let end = start[1] + [0.0, width][axis];
+        let is_resampled = |s: &Source| s.axes.is_none() && s.bounds[1] <= end && s.bounds[3] >= start[1];
+        let even = if self.plan.sources.iter().any(is_resampled) { 1024 } else { 32 };
         let mut places: Vec<f64> = (0..=even).map(|k| f64::from(k) * steps / f64::from(even)).collect();
         for sheet in &mosaic.sheets {
             let Some(line) = sheet.cells_at(1 - axis, start[1 - axis]) else { continue };
@@ -101,11 +110,18 @@ impl Sides<'_> {
         }
         places.sort_by(f64::total_cmp);
         places.dedup_by(|later, earlier| *later - *earlier < 1e-3);
-        let height = |along: f64| match self.locate(place(along)) {
-            (_, [_, north]) if north.abs() == 90.0 => self.plan.poles[usize::from(north > 0.0)],
-            (mosaic, place) => mosaic.height(place),
+        let knot = |along: f64| {
+            let (mosaic, [east, north]) = self.locate(place(along));
+            let is_pole = north.abs() == 90.0;
+            let height = if is_pole { self.plan.poles[usize::from(north > 0.0)] } else { mosaic.height([east, north]) };
+            let rise = if axis == 0 {
+                mosaic.height([east, north + (MOST_DRIFT * width).copysign(north)]) - height
+            } else {
+                0.0
+            };
+            Knot { along, height, lean: rise / (MOST_DRIFT * steps) }
         };
-        places.into_iter().map(|along| (along, height(along))).collect()
+        places.into_iter().map(knot).collect()
     }
 
     /// The knots to keep, on whole steps, so that lines and chords between them stay near the profile.
@@ -116,27 +132,31 @@ impl Sides<'_> {
         let latitude = if axis == 0 { self.locate([0.0, across.into()]).1[1].to_radians() } else { 0.0 };
         let (radians, last) = (self.tile.width().to_radians() / f64::from(STEPS), knots.len() - 1);
         let bend = self.radius * (radians * latitude.cos()).powi(2) / 2.0;
-        let longest = (16.0 * MOST_DRIFT * f64::from(STEPS) / (radians * (2.0 * latitude).sin().abs())).sqrt();
+        let drift = radians * (2.0 * latitude).sin().abs() / 4.0;
+        let longest = 2.0 * (MOST_DRIFT * f64::from(STEPS) / drift).sqrt();
 
         // A vertex misses its knot by up to half a step, so it goes on the line that will pass over the knot.
         let vertex = |k: usize| {
-            let ((along, height), whole) = (knots[k], knots[k].0.round());
+            let (Knot { along, height, .. }, whole) = (knots[k], knots[k].along.round());
             let beyond = knots[if whole < along { k + 1 } else { k.max(1) - 1 }];
-            let rise = if whole == along { 0.0 } else { (beyond.1 - height) * (whole - along) / (beyond.0 - along) };
+            let rise =
+                if whole == along { 0.0 } else { (beyond.height - height) * (whole - along) / (beyond.along - along) };
             (whole, self.rounded(height + rise))
         };
+        let vertices = Vec::from_iter((0..=last).map(vertex));
         let holds = |from: usize, to: usize| {
-            let ((start, low), (end, high)) = (vertex(from), vertex(to));
-            let is_near = |&(along, height): &Knot| {
-                let error = height - low - (high - low) * (along - start) / (end - start);
-                let sag = bend * (along - start) * (end - along);
+            let ((start, low), (end, high)) = (vertices[from], vertices[to]);
+            let slope = (high - low) / (end - start);
+            let is_near = |&Knot { along, height, lean }: &Knot| {
+                let error = height - low - slope * (along - start);
+                let sag = (bend + drift * lean) * (along - start) * (end - along);
                 !(start..=end).contains(&along) || error.abs().max((error + sag).abs()) <= tolerance
             };
             end - start <= longest && knots[from..=to].iter().all(is_near)
         };
         let mut kept = vec![0];
         while let Some(&from) = kept.last().filter(|&&from| from < last) {
-            let next = (from + 1..last).find(|&k| knots[k].0.round() > knots[from].0.round()).unwrap_or(last);
+            let next = (from + 1..last).find(|&k| knots[k].along.round() > knots[from].along.round()).unwrap_or(last);
             let (mut furthest, mut to) = (next, next);
             // A longer edge may hold where a shorter one does not.
             while to < last && to - furthest < 8 + (furthest - from) / 2 {
@@ -145,6 +165,6 @@ impl Sides<'_> {
             }
             kept.push(furthest);
         }
-        kept.into_iter().map(vertex).map(|(along, height)| (along as i32, height)).collect()
+        kept.into_iter().map(|k| (vertices[k].0 as i32, vertices[k].1)).collect()
     }
 }

@@ -87,11 +87,10 @@ impl Survey {
         if self.tiles.len() > MAX_TILES || !(south <= 90.001 && north >= -90.001) {
             return;
         }
-        // Samples on the very side of a tile do not call for the tile beyond.
+        // Samples on the very side of a tile are in the tile beyond as well.
         let span = |from: f64, to: f64| {
             let [from, to] = [from, to].map(|degrees| degrees / tile::width(source.depth));
-            let first = (from + 1e-9).floor() as i64;
-            first..=first.max((to - 1e-9).floor() as i64)
+            (from - 1e-9).floor() as i64..=(to + 1e-9).floor() as i64
         };
         let (level, rows) = (source.depth, 1i64 << source.depth);
         for y in span(south + 90.0, north + 90.0) {

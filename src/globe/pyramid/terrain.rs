@@ -17,6 +17,9 @@ use crate::{Dem, Result};
 const HEIGHT_CHOICES: f64 = 8.0;
 /// The share of the tolerance that the mesher gets. The rest covers what it only approximates.
 const MESHER_SHARE: f64 = 0.998;
+/// The share of Cesium's error that outliers are mended to, and the tolerances that anchors allow meanwhile.
+const OUTLIER_SHARE: f64 = 0.8;
+const ANCHOR_SLACK: f64 = 1.25;
 
 /// Returns the file, and its figures.
 pub(super) fn terrain(
@@ -26,7 +29,7 @@ pub(super) fn terrain(
     effort: Effort,
 ) -> Result<(Vec<u8>, Level)> {
     let (tile, body, [columns, rows]) = (ground.tile, &plan.body, ground.size());
-    let (tolerance, witnesses) = (plan.tiles[&tile].tolerance, witnesses(plan, tile, mosaic));
+    let (tolerance, witnesses) = (plan.tiles[&tile].tolerance, witnesses(plan, ground, mosaic));
     // No chord of an ellipsoid sags more than it would on this sphere.
     let radius = body.equatorial_radius.max(body.polar_radius).powi(2) / body.equatorial_radius.min(body.polar_radius);
     let grain = (plan.tolerances[usize::from(tile.level)][0] / HEIGHT_CHOICES).log2().floor().exp2();
@@ -51,8 +54,8 @@ pub(super) fn terrain(
     let mut mesh = Mesh { tile, topology, scale, levels: heights.into_iter().map(|z| scale.level(z)).collect() };
     let assumed = plan.assumed_error(tile.level);
     let promised = plan.max_error.min(assumed);
-    let errors =
-        Settler::new(&mut mesh, &witnesses, [promised, promised, assumed].map(|z| z - rounding), radius).settle();
+    let bounds = [promised, promised, OUTLIER_SHARE * assumed, ANCHOR_SLACK * tolerance].map(|z| z - rounding);
+    let errors = Settler::new(&mut mesh, &witnesses, bounds, radius).settle();
     ensure!(
         errors[Promise::Exact as usize] <= promised,
         "an error of {promised} m is finer than the format can hold in tile {tile}, which is left with {:.3} m",

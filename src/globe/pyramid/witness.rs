@@ -1,11 +1,11 @@
 //! The source samples that a tile must pass near, in their true places.
 
+use super::ground::Ground;
 use super::mosaic::{Mosaic, height_of};
 use super::plan::Plan;
 use super::projection::wrap;
 use super::quantized::{STEPS, direction};
 use super::sheet::Sheet;
-use crate::globe::tile::Tile;
 
 /// Samples up to this many steps outside a tile may lie under it, since its edges are chords.
 const REACH: f64 = 32.0;
@@ -20,6 +20,8 @@ pub(super) enum Promise {
     Resampled,
     /// What Cesium assumes, for a sample that a deeper tile holds better.
     Coarse,
+    /// No sample but a node of the ground, which holds the mesh in place while it is bent to meet outliers.
+    Anchor,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -33,12 +35,14 @@ pub(super) struct Witness {
 }
 
 /// Every sample that wins in a tile, from sources that are no finer than its level; from finer ones, the outliers.
-pub(super) fn witnesses(plan: &Plan, tile: Tile, mosaic: &Mosaic) -> Vec<Witness> {
+pub(super) fn witnesses(plan: &Plan, ground: &Ground, mosaic: &Mosaic) -> Vec<Witness> {
+    let tile = ground.tile;
     let (bounds, mut all) = (tile.bounds(), Vec::with_capacity(1 << 16));
     let steps = |axis: usize, degrees: f64| (degrees - bounds[axis]) / tile.width() * f64::from(STEPS);
     let is_within = |steps: f64| (-REACH..=f64::from(STEPS) + REACH).contains(&steps);
     let has_child = tile.children().map(|child| plan.tiles.contains_key(&child));
     let is_final = plan.tiles[&tile].is_final;
+    let mut has_outliers = false;
     for (rank, sheet) in mosaic.sheets.iter().enumerate() {
         let is_here = |finer: &&Sheet| finer.cells_within(bounds).iter().all(|cells| !cells.is_empty());
         let finer: Vec<&Sheet> = mosaic.sheets[..rank].iter().filter(is_here).collect();
@@ -54,6 +58,7 @@ pub(super) fn witnesses(plan: &Plan, tile: Tile, mosaic: &Mosaic) -> Vec<Witness
                 (finer.factor == 1 || has_child[east + 2 * north]) && !height_of(finer, degrees).is_nan()
             };
             if !height.is_nan() && !finer.iter().any(hides) {
+                has_outliers |= sheet.factor > 1;
                 all.push(Witness { place, ray, height, promise });
             }
         };
@@ -86,6 +91,16 @@ pub(super) fn witnesses(plan: &Plan, tile: Tile, mosaic: &Mosaic) -> Vec<Witness
                 for &(column, east, u, (sin, cos)) in &columns {
                     add([east, north], [u, v], [ring * cos, ring * sin, z], sheet.cell(column, row));
                 }
+            }
+        }
+    }
+    if has_outliers {
+        let nodes =
+            ground.degrees[1].iter().flat_map(|&north| ground.degrees[0].iter().map(move |&east| [east, north]));
+        for ([east, north], &height) in nodes.zip(&ground.heights) {
+            let (place, height) = ([steps(0, east), steps(1, north)], if height.is_nan() { 0.0 } else { height });
+            if place.iter().all(|steps| (1.0..f64::from(STEPS - 1)).contains(steps)) {
+                all.push(Witness { place, ray: direction([east, north]), height, promise: Promise::Anchor });
             }
         }
     }

@@ -5,6 +5,7 @@ mod document;
 mod files;
 mod models;
 mod viewer;
+mod workers;
 
 use std::collections::HashMap;
 use std::net::{IpAddr, TcpListener};
@@ -16,7 +17,6 @@ use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::serve::ListenerExt;
 
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -93,13 +93,7 @@ impl Server {
             let (viewer, files) = (viewer::documents(self.cesium.is_some()), Files::new(self.cache));
             let site = Arc::new(Site { server: self, viewer, files, is_loopback });
             let router = Router::new().fallback(answer).with_state(site);
-            let mut runtime = tokio::runtime::Builder::new_multi_thread();
-            runtime.worker_threads(rayon::current_num_threads()).enable_all().build()?.block_on(async {
-                listener.set_nonblocking(true)?;
-                let listener =
-                    tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
-                axum::serve(listener, router).await
-            })
+            workers::run(&listener, &router)
         };
         serve().map_err(|cause| Error::Invalid(format!("cannot serve: {cause}")))
     }

@@ -6,12 +6,19 @@ use super::draft::{Role, Vertex};
 use super::fit::Triangle;
 use super::goal::Goal;
 use super::patch::Patch;
+use super::thin::Zeal;
 use super::{Effort, Mesher, schedule};
 use crate::lattice::Point;
 use crate::tin::delaunay::Delaunay;
-use crate::tin::scan::{Plane, nearest};
+use crate::tin::scan::{Plane, greater, lesser, nearest};
 use crate::tin::topology::{Mark, NONE, Topology};
 use crate::{Dem, Result};
+
+/// A pyramid has many tiles, so by default each gets one short round of thinning: a tenth more triangles than the
+/// usual two rounds leave, in two thirds of the time.
+const QUICK: Zeal = Zeal { targets: 1, slack: 1.1, passes: 1, tries: 1 };
+/// Merges that would move the surface by more than the root of this, in bounds, seldom hold.
+const HOPELESS: f32 = 8.0;
 
 /// A square lattice over part of a longitude-latitude grid whose rows run north.
 pub(crate) struct Curved {
@@ -31,10 +38,9 @@ pub(crate) struct Curved {
 /// the slope times the sideways drift of a chord, which is the greater part near a pole.
 #[derive(Clone, Copy)]
 pub(super) struct Sag {
-    origin: [f64; 2],
+    corners: [[f64; 2]; 3],
     /// The factors of x², xy and y².
     form: [f64; 3],
-    interpolant: Plane,
 }
 
 impl Curved {
@@ -67,14 +73,14 @@ impl Curved {
         [0, 1].map(|axis| nearest((f64::from(sample[axis]) - self.origin[axis]) * self.scales[1][axis]))
     }
 
+    /// A triangle's sag, given its gradient.
     #[inline(always)]
     pub(super) fn sag(&self, triangle: &Triangle, [gx, gy]: [f64; 2]) -> Sag {
         let [a, b, c] = triangle.corners;
         let [xx, drift_north, drift_east, yy] = self.rows[nearest((a[1] + b[1] + c[1]) * (1.0 / 3.0)) as usize];
         let (rx, ry) = (gx / self.radius, gy / self.radius);
         let form = [xx + drift_north * gy + gx * rx, drift_east * gx + 2.0 * gx * ry, yy + gy * ry];
-        let at = |[x, y]: [f64; 2]| quadratic(form, x - a[0], y - a[1]);
-        Sag { origin: a, form, interpolant: Plane::through(triangle.corners, [0.0, at(b), at(c)]) }
+        Sag { corners: triangle.corners, form }
     }
 
     /// Meshes the inside of a border, with heights that are multiples of `step`. The bound is aimed at both with and
@@ -95,18 +101,38 @@ impl Curved {
         let fixed = |&(_, height): &(Point, f64)| Vertex { height, source: NONE, role: Role::Fixed, on_outline: true };
         let mut patch = Patch::new(&goal, mesh, border.iter().map(fixed).collect());
         patch.refine();
-        schedule::thin_whole(&mut patch, effort);
+        match effort {
+            Effort::Default => patch.thin_below(QUICK, HOPELESS),
+            _ => schedule::thin_whole(&mut patch, effort),
+        }
         Ok((patch.mesh, patch.vertices.iter().map(|vertex| vertex.height).collect()))
     }
 }
 
 impl Sag {
+    /// Bounds on the least and the greatest sag, from those at the middles of the edges.
+    #[inline(always)]
+    pub fn range(&self) -> [f64; 2] {
+        let [a, b, c] = self.corners;
+        let edge = |p: [f64; 2], q: [f64; 2]| quadratic(self.form, q[0] - p[0], q[1] - p[1]);
+        let (u, v, w) = (edge(a, b), edge(b, c), edge(c, a));
+        [lesser(lesser(u, v), lesser(w, 0.0)) * (1.0 / 3.0), greater(greater(u, v), greater(w, 0.0)) * (1.0 / 3.0)]
+    }
+
+    /// The quadratic's interpolant.
+    #[inline(always)]
+    pub fn plane(&self) -> Plane {
+        let [a, b, c] = self.corners;
+        let at = |[x, y]: [f64; 2]| quadratic(self.form, x - a[0], y - a[1]);
+        Plane::through(self.corners, [0.0, at(b), at(c)])
+    }
+
     /// Half the sag at a sample, and its linear and quadratic change along the row from there.
     #[inline(always)]
-    pub fn halved_along_row(&self, column: f64, row: f64) -> [f32; 3] {
-        let (x, y, [xx, xy, _]) = (column - self.origin[0], row - self.origin[1], self.form);
-        let sag = self.interpolant.at(column, row) - quadratic(self.form, x, y);
-        [sag, self.interpolant.gradient[0] - 2.0 * xx * x - xy * y, -xx].map(|term| (0.5 * term) as f32)
+    pub fn halved_along_row(&self, plane: &Plane, column: f64, row: f64) -> [f32; 3] {
+        let (x, y, [xx, xy, _]) = (column - self.corners[0][0], row - self.corners[0][1], self.form);
+        let sag = plane.at(column, row) - quadratic(self.form, x, y);
+        [sag, plane.gradient[0] - 2.0 * xx * x - xy * y, -xx].map(|term| (0.5 * term) as f32)
     }
 }
 

@@ -7,7 +7,7 @@
 use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 use nalgebra::{Matrix3, Vector3};
 
-use super::curved::Curved;
+use super::curved::{Curved, Sag};
 use super::goal::Goal;
 use crate::Dem;
 use crate::tin::scan::{Cover, Plane, Scan};
@@ -21,6 +21,8 @@ const FLOOR: f32 = 1e-4;
 const CEILING: f32 = 1e3;
 /// The share of the bound that counts as left where sag has taken it all.
 const LEAST_ROOM: f32 = 0.02;
+/// Sag that takes less than this share of the bound is counted at its worst all over a triangle, which is quicker.
+const SLIGHT_SAG: f64 = 0.05;
 
 /// A triangle in samples and metres.
 #[derive(Clone, Copy)]
@@ -197,25 +199,34 @@ impl<'a> Samples<'a> {
     /// Appends a triangle's run. Whole vectors are stored at each row's end, and the next row overwrites the excess.
     #[inline(always)]
     fn push<S: Simd, const WEIGHTS: bool>(&mut self, simd: S, triangle: &Triangle) -> usize {
-        match self.curved {
-            None => self.push_on::<S, WEIGHTS>(simd, triangle, None),
-            Some(curved) => self.push_on::<S, WEIGHTS>(simd, triangle, Some(curved)),
+        let surface = Plane::through(triangle.corners, triangle.heights);
+        let Some(sag) = self.curved.map(|curved| curved.sag(triangle, surface.gradient)) else {
+            return self.push_on::<S, WEIGHTS>(simd, triangle, surface, 1.0, None);
+        };
+        // To keep the bound both with and without sag is to keep a tighter one halfway between.
+        let [least, most] = sag.range();
+        let taken = (most - least) / 2.0 * f64::from(self.scale);
+        if taken < SLIGHT_SAG {
+            let halfway = surface.raised(-(least + most) / 2.0);
+            return self.push_on::<S, WEIGHTS>(simd, triangle, halfway, 1.0 / (1.0 - taken), None);
         }
+        self.push_on::<S, WEIGHTS>(simd, triangle, surface, 1.0, Some((sag, sag.plane())))
     }
 
+    /// Errors from `surface` count `tighter` times over, and further as each sample's own sag has it.
     #[inline(always)]
     fn push_on<S: Simd, const WEIGHTS: bool>(
         &mut self,
         simd: S,
         triangle: &Triangle,
-        curved: Option<&Curved>,
+        surface: Plane,
+        tighter: f64,
+        sag: Option<(Sag, Plane)>,
     ) -> usize {
-        let scan = Scan::new(triangle.corners, triangle.cover);
-        let surface = Plane::through(triangle.corners, triangle.heights);
-        let (sag, mut sags) = (curved.map(|curved| curved.sag(triangle, surface.gradient)), [[0.0; ROWS]; 3]);
-        let weight = Plane::through(triangle.corners, [1.0, 0.0, 0.0]);
+        let (scan, mut sags) = (Scan::new(triangle.corners, triangle.cover), [[0.0; ROWS]; 3]);
+        let weight = Plane::through(triangle.corners, [tighter, 0.0, 0.0]);
         let (slope, weight_slope) = (surface.gradient[0] as f32, weight.gradient[0] as f32);
-        let (heights, columns, scale) = (self.dem.heights(), self.dem.columns() as f64, self.scale);
+        let (heights, columns, scale) = (self.dem.heights(), self.dem.columns() as f64, self.scale * tighter as f32);
         let lanes = f32x8::from_fn(simd, |lane| lane as f32);
         let (mut end, mut row) = (self.end(), scan.rows.start);
         // A convex shape holds no more samples than its area, its width and its height together.
@@ -236,8 +247,8 @@ impl<'a> Samples<'a> {
                 (firsts[k], counts[k]) = (nearest_index(y * columns + x), nearest_index(after - x));
                 // A sliver's gradient is huge, so each row starts from a value found in doubles.
                 (starts[k], weight_starts[k]) = (surface.at(x, y) as f32, weight.at(x, y) as f32);
-                if let Some(sag) = &sag {
-                    [sags[0][k], sags[1][k], sags[2][k]] = sag.halved_along_row(x, y);
+                if let Some((sag, plane)) = &sag {
+                    [sags[0][k], sags[1][k], sags[2][k]] = sag.halved_along_row(plane, x, y);
                 }
             }
             for k in 0..ROWS.min((scan.rows.end - row) as usize) {
@@ -251,7 +262,6 @@ impl<'a> Samples<'a> {
                     let mut error = (height - starts[k] - steps * slope) * scale;
                     let mut weight = steps * weight_slope + weight_starts[k];
                     if sag.is_some() {
-                        // To keep the bound both with and without sag is to keep a tighter one halfway between.
                         let half = ((steps * sags[2][k] + sags[1][k]) * steps + sags[0][k]) * scale;
                         let one = f32x8::splat(simd, 1.0);
                         let tighter = one / (one - half.abs()).max(LEAST_ROOM);

@@ -26,6 +26,11 @@ pub(super) struct Zeal {
 impl Patch<'_> {
     /// Tries to remove each vertex, those that matter least first.
     pub fn thin(&mut self, zeal: Zeal) {
+        self.thin_below(zeal, f32::INFINITY);
+    }
+
+    /// The same, but passes over merges that would move the surface by a mean square of over `most` squared bounds.
+    pub fn thin_below(&mut self, zeal: Zeal, most: f32) {
         let (mut targets, mut order, mut work) = (Vec::new(), Vec::new(), Vec::new());
         for vertex in 0..self.vertices.len() as u32 {
             self.rank_targets(vertex, &mut targets);
@@ -34,6 +39,7 @@ impl Patch<'_> {
         order.sort_unstable();
         for (_, vertex) in order {
             self.rank_targets(vertex, &mut targets);
+            targets.retain(|&(change, _)| change <= most);
             targets.truncate(zeal.targets);
             let merges = targets.iter().filter_map(|&(_, target)| Some((target, self.try_merge(vertex, target)?)));
             let Some((target, placement)) = merges.min_by(|a, b| a.1.score.worst.total_cmp(&b.1.score.worst)) else {
