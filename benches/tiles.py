@@ -23,7 +23,9 @@ import numpy as np
 import rasterio
 from numpy.typing import NDArray
 from pydelatin import Delatin
-from quantized_mesh_encoder import Ellipsoid, VertexNormalsExtension, encode
+from quantized_mesh_encoder.ellipsoid import Ellipsoid
+from quantized_mesh_encoder.encode import encode
+from quantized_mesh_encoder.extensions import VertexNormalsExtension
 from rasterio.warp import transform_bounds
 
 RUNS = 3

@@ -25,6 +25,6 @@ export function addLight({ scene, camera, radius }) {
       multiplyByScalar(ahead, -0.47 * Math.cos(elevation), vector()),
     ];
     normalize(parts.reduce((sum, part) => add(sum, part, sum)), light.direction);
-    scene.globe.lambertDiffuseMultiplier = 0.8 / Math.sin(elevation);
+    scene.globe.lambertDiffuseMultiplier = 0.7 / Math.sin(elevation);
   });
 }
