@@ -29,6 +29,13 @@ impl Grid {
         self.wraps() && north.min(south) >= -SLACK_SAMPLES && north.max(south) <= self.rows as f64 + SLACK_SAMPLES
     }
 
+    /// Whether the grid is global and a place is on it, or in the gap that it may leave at its seam or a pole.
+    pub fn is_on_globe(&self, place: [f64; 2]) -> bool {
+        let is_near =
+            |(samples, at): (usize, f64)| (-0.5 - SLACK_SAMPLES..samples as f64 - 0.5 + SLACK_SAMPLES).contains(&at);
+        self.is_global() && [self.columns, self.rows].into_iter().zip(place).all(is_near)
+    }
+
     /// The column and row of the grid's middle.
     pub fn centre(&self) -> [f64; 2] {
         [self.columns, self.rows].map(|samples| (samples as f64 - 1.0) / 2.0)

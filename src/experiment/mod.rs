@@ -128,6 +128,7 @@ impl Lab {
         mut progress: impl FnMut(&str),
     ) -> Result<Outcome> {
         let (results, mut record) = (results.as_ref(), Record::new(experiment));
+        summary::last_files(&results.join(&experiment.name), &["about.json", "runs.csv", "summary.md"])?;
         let subjects = self.subjects(experiment, &mut record.notes)?;
         let has_peers = experiment.trials.iter().any(|trial| trial.settings.method.is_peer());
         let peers = self.python.as_deref().filter(|_| has_peers).map(Peers::start).transpose()?;
@@ -198,7 +199,7 @@ impl Session<'_> {
         ensure!(!rows.is_empty(), "there is nothing to run: {}", self.record.notes.join("; "));
         table::add_shares_of_grid(&mut rows);
         table::write_csv(&self.draft.join("runs.csv"), &rows)?;
-        let (means, cases) = ratio::compute(&self.experiment.ratios, &rows);
+        let (means, cases) = ratio::compute(&self.experiment.ratios, &rows, |note| self.record.note(note));
         if !means.is_empty() {
             table::write_csv(&self.draft.join("ratios.csv"), &means)?;
             table::write_csv(&self.draft.join("cases.csv"), &cases)?;

@@ -25,9 +25,11 @@ fn at_equal_bounds() -> OneOrMore<String> {
 
 /// A curve's value at `x`: measured there, or on the power law through the measurements on both sides.
 fn interpolate(curve: impl Iterator<Item = [f64; 2]> + Clone, x: f64) -> Option<f64> {
-    let by_x = |a: &[f64; 2], b: &[f64; 2]| a[0].total_cmp(&b[0]);
-    let [x0, y0] = curve.clone().filter(|point| point[0] <= x).max_by(by_x)?;
-    let [x1, y1] = curve.filter(|point| point[0] >= x).min_by(by_x)?;
+    // Of several at one place, the least counts.
+    let nearest =
+        |a: &[f64; 2], b: &[f64; 2]| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()).then(a[1].total_cmp(&b[1]));
+    let [x0, y0] = curve.clone().filter(|point| point[0] <= x).min_by(nearest)?;
+    let [x1, y1] = curve.filter(|point| point[0] >= x).min_by(nearest)?;
     Some(if x0 == x1 { y0 } else { y0 * (y1 / y0).powf((x / x0).ln() / (x1 / x0).ln()) }).filter(|y| y.is_normal())
 }
 
@@ -39,8 +41,13 @@ impl RatioPlan {
         let case = |row: &Row| {
             let [x, own] = point(row).filter(|point| point[1] > 0.0)?;
             let rival = |label: &String| {
-                let is_rival =
-                    |other: &&Row| other.text("label") == *label && other.text("dataset") == row.text("dataset");
+                let is_rival = |other: &&Row| {
+                    let same = |key: &str| other.text(key) == row.text(key);
+                    // A peer has no choice of threads.
+                    let threads_agree =
+                        same("threads") || [row, *other].iter().any(|run| run.number("threads").is_none());
+                    other.text("label") == *label && same("dataset") && same("side") && threads_agree
+                };
                 let curve: Vec<_> = rows.iter().filter(is_rival).filter_map(point).collect();
                 Some((interpolate(curve.into_iter(), x)?, label.clone()))
             };
@@ -56,8 +63,8 @@ impl RatioPlan {
     }
 }
 
-/// A row for each ratio that has a case, and a row for each case.
-pub(super) fn compute(plans: &[RatioPlan], rows: &[Row]) -> (Vec<Row>, Vec<Row>) {
+/// A row for each ratio that has a case, and a row for each case. `note` hears of those that have none.
+pub(super) fn compute(plans: &[RatioPlan], rows: &[Row], mut note: impl FnMut(String)) -> (Vec<Row>, Vec<Row>) {
     let (mut means, mut all) = (Vec::new(), Vec::new());
     for plan in plans {
         let pairs = plan.column.0.iter().flat_map(|column| plan.at.0.iter().map(move |at| (column, at)));
@@ -65,12 +72,16 @@ pub(super) fn compute(plans: &[RatioPlan], rows: &[Row]) -> (Vec<Row>, Vec<Row>)
             let mut mean = Row::default();
             mean.set("column", column).set("of", plan.of.0.join(" or ")).set("to", to).set("at", at);
             let cases = plan.cases(rows, &mean);
+            if cases.is_empty() {
+                note(format!("{column} of {} / {to} is left out: no runs compare at equal {at}", mean.text("of")));
+                continue;
+            }
             let ratios = cases.iter().filter_map(|case| case.number("ratio"));
             mean.set("ratio", round_to(4, (ratios.clone().map(f64::ln).sum::<f64>() / cases.len() as f64).exp()));
             mean.set("least", round_to(4, ratios.clone().fold(f64::MAX, f64::min)));
             mean.set("greatest", round_to(4, ratios.clone().fold(0.0, f64::max)));
             mean.set("cases", cases.len()).set("losses", ratios.filter(|&ratio| ratio < 1.0).count());
-            means.extend((!cases.is_empty()).then_some(mean));
+            means.push(mean);
             all.extend(cases);
         }
     }
@@ -96,11 +107,22 @@ mod tests {
         let rivals = [("a", 1.0, 400.0), ("a", 10.0, 4.0), ("b", 1.0, 100.0), ("b", 10.0, 100.0)];
         let own = [("us", 1.0, 12.5), ("us", 4.0, 50.0), ("us", 11.0, 1.0)];
         let plan = toml::from_str("column = 'bytes' \n of = ['a', 'b'] \n to = 'us' \n at = 'rmse'").unwrap();
-        let (means, cases) = compute(&[plan], &rivals.into_iter().chain(own).map(row).collect::<Vec<_>>());
+        let (means, cases) = compute(&[plan], &rivals.into_iter().chain(own).map(row).collect::<Vec<_>>(), drop);
         assert_eq!(
             cases.iter().map(|case| case.text("rival") + &case.text("ratio")).collect::<Vec<_>>(),
             ["b8", "a0.5"]
         );
         assert_eq!(["ratio", "cases", "losses"].map(|key| means[0].text(key)), ["2", "2", "1"]);
+    }
+
+    #[test]
+    fn only_runs_on_the_same_square_are_compared_and_a_ratio_with_none_is_noted() {
+        let row = |(label, side, bytes): (&str, f64, f64)| {
+            Row::default().set("label", label).set("side", side).set("bound", 5.0).set("bytes", bytes).clone()
+        };
+        let rows = [("a", 64.0, 10.0), ("a", 256.0, 90.0), ("b", 64.0, 5.0), ("b", 256.0, 45.0), ("c", 9.0, 1.0)];
+        let (plan, mut notes) = (toml::from_str("column = 'bytes' \n of = 'a' \n to = ['b', 'c']").unwrap(), vec![]);
+        let (means, _) = compute(&[plan], &rows.map(row), |note| notes.push(note));
+        assert_eq!((means.len(), means[0].text("ratio"), notes.len()), (1, "2".into(), 1));
     }
 }

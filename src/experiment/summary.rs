@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use serde::Serialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use super::clock::Clock;
@@ -85,16 +84,13 @@ impl Record {
             serde_json::to_writer_pretty(&mut *out, self).map(|()| writeln!(out))?
         })?;
 
-        let before = std::fs::read(folder.join("about.json")).ok();
-        let before: Value = before.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        let stale =
-            before["files"].as_array().into_iter().flatten().filter_map(|name| Path::new(name.as_str()?).file_name());
+        let stale = last_files(folder, &self.files)?;
         let place = || {
             std::fs::create_dir_all(folder)?;
             self.files.iter().try_for_each(|name| std::fs::rename(draft.join(name), folder.join(name)))
         };
         place().map_err(|cause| Error::io(folder, cause))?;
-        for name in stale.filter(|&name| self.files.iter().all(|kept| name != kept.as_str())) {
+        for name in stale.iter().filter(|name| !self.files.contains(name)) {
             _ = std::fs::remove_file(folder.join(name));
         }
         Ok(())
@@ -141,6 +137,28 @@ impl Record {
         ));
         parts.retain(|part| !part.is_empty());
         parts.join("\n\n") + "\n"
+    }
+}
+
+/// The files that the last run left in a folder. Refuses if any other has one of the `coming` names.
+pub(super) fn last_files(folder: &Path, coming: &[impl AsRef<str>]) -> Result<Vec<String>> {
+    /// The keys that tell our `about.json` from someone else's.
+    #[derive(Deserialize)]
+    #[allow(dead_code)]
+    struct Ours {
+        cpu: String,
+        patience: f64,
+        files: Vec<String>,
+    }
+    let ours = std::fs::read(folder.join("about.json")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let mut files = ours.map_or(Vec::new(), |ours: Ours| ours.files);
+    files.retain(|name| Path::new(name).file_name() == Some(name.as_ref()));
+    let is_foreign = |name: &&str| folder.join(name).exists() && !files.iter().any(|own| own == name);
+    match coming.iter().map(AsRef::as_ref).find(is_foreign) {
+        Some(name) => {
+            Err(Error::invalid("no experiment wrote this, and it would be replaced").in_file(folder.join(name)))
+        }
+        None => Ok(files),
     }
 }
 

@@ -53,7 +53,7 @@ impl<'a> Impact<'a> {
     /// The place is off the DEM or has no data, or the crater is wider than the body's radius.
     pub fn new(dem: &'a Dem, footprint: &'a Footprint, place: [f64; 2], crater: Crater) -> Result<Self> {
         ensure!(dem.grid() == footprint.grid(), "the footprint is of another grid");
-        let on_grid = footprint.contains(place) || (dem.grid().is_global() && place.iter().all(|at| at.is_finite()));
+        let on_grid = footprint.contains(place) || dem.grid().is_on_globe(place);
         ensure!(on_grid, "the point of impact is outside the DEM");
         let last = [dem.columns(), dem.rows()].map(|samples| samples as f64 - 1.0);
         let ground = dem.height_near([0, 1].map(|k| place[k].clamp(0.0, last[k])));

@@ -73,7 +73,7 @@ impl Camera {
         let place = self.place.or(grid.georef.from_lon_lat([0.0; 2]).filter(|_| is_globe)).unwrap_or(grid.centre());
         let inside = |axis: usize, samples: usize| (-0.5..=samples as f64 - 0.5).contains(&place[axis]);
         ensure!(
-            is_globe || inside(0, grid.columns) && inside(1, grid.rows),
+            is_globe && grid.is_on_globe(place) || inside(0, grid.columns) && inside(1, grid.rows),
             "the place to look at is outside the grid"
         );
         Ok(place)

@@ -197,6 +197,20 @@ fn a_new_run_replaces_only_its_own_files_and_a_failed_one_nothing() {
 }
 
 #[test]
+fn files_that_no_experiment_wrote_are_neither_replaced_nor_removed() {
+    let folder = folder(hills, "run = [{method = 'contours'}]");
+    let results = folder.path().join("results/own");
+    fs::create_dir_all(&results).unwrap();
+    fs::write(results.join("thesis.tex"), "mine").unwrap();
+    for name in ["about.json", "bytes.svg"] {
+        fs::write(results.join(name), r#"{"files": ["thesis.tex", "about.json"]}"#).unwrap();
+        assert_refused(run(&folder, ""), &[name, "would be replaced"]);
+        assert_eq!(names_in(&results), [name, "thesis.tex"]);
+        fs::remove_file(results.join(name)).unwrap();
+    }
+}
+
+#[test]
 fn a_label_stays_text() {
     let label = "=1+<b>|&</text>,\"";
     let figures = "figure = [{name = '../a', x = 'bound', y = 'rmse'}, {name = 'b', y = 'rmse'}]";

@@ -70,6 +70,7 @@ fn bad_requests_are_explained_and_write_nothing() {
         (format!("{strike} --lat 0 --crater-diameter 9000 --bounds 10,10,20,20"), "outside"),
         (format!("{strike} --lat 0 --crater-diameter 9000 --pixel-size 10"), "--column"),
         (format!("{strike} --lat 0 --crater-diameter 9000 --animation out.mp4"), ".gif"),
+        ("impact MOON -o out.tif --column 200 --row 9999 --crater-diameter 9000".into(), "outside the DEM"),
         ("impact MOON -o MOON --lat 0 --lon 0 --crater-diameter 9000".into(), "replace an input"),
     ] {
         let complaint = run(folder.path(), &line).unwrap_err();

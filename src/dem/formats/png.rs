@@ -24,7 +24,10 @@ pub(super) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
     let mut reader = decoder.read_info().map_err(damaged)?;
     let info = reader.info();
     let (size, colour) = ([info.width, info.height].map(|side| side as usize), info.color_type);
-    ensure!(colour != ColorType::Indexed, "a PNG with a palette holds colours, not heights");
+    ensure!(
+        colour != ColorType::Indexed,
+        "a PNG with a palette holds colours, not heights; for imagery, save it as RGB"
+    );
     let sample = Sample::new(Number::Unsigned, info.bit_depth as u64, true)?;
     let has_alpha = matches!(colour, ColorType::GrayscaleAlpha | ColorType::Rgba);
     let bands = colour.samples() - usize::from(has_alpha);

@@ -59,6 +59,8 @@ pub struct About {
     pub sample_type: String,
     /// Bytes that a sample takes before compression; 4 for text.
     pub bytes_per_sample: usize,
+    /// Whether the samples are indices into a table of colours.
+    pub has_palette: bool,
     /// Every file that was read.
     pub sources: Vec<PathBuf>,
     /// Conversions and corrections that were made.
@@ -69,8 +71,16 @@ pub struct About {
 
 impl Default for About {
     fn default() -> Self {
-        let (sources, notes, warnings) = Default::default();
-        Self { format: "memory", sample_type: Sample::F32.to_string(), bytes_per_sample: 4, sources, notes, warnings }
+        let (has_palette, sources, notes, warnings) = Default::default();
+        Self {
+            format: "memory",
+            sample_type: Sample::F32.to_string(),
+            bytes_per_sample: 4,
+            has_palette,
+            sources,
+            notes,
+            warnings,
+        }
     }
 }
 
@@ -242,6 +252,12 @@ impl DemFile {
     pub(crate) fn read_window(&self, window: Window) -> Result<Dem> {
         let window = Window { column: self.window.column + window.column, row: self.window.row + window.row, ..window };
         self.read_heights(window).map_err(|error| error.in_file(&self.path))
+    }
+
+    /// The stored value that the file declares to mean no data.
+    #[cfg(feature = "globe")]
+    pub(crate) fn no_data(&self) -> Option<f64> {
+        self.raster.meaning.missing.first().copied()
     }
 
     /// The file that was opened.

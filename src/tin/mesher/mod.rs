@@ -40,7 +40,7 @@ pub enum Effort {
     /// Then remove those that their neighbours can stand in for
     #[default]
     Default,
-    /// Then go on moving and removing them, about ten times as long
+    /// Then go on moving and removing them, about fifteen times as long
     Best,
 }
 

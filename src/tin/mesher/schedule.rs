@@ -11,7 +11,7 @@ use super::{Effort, Minimize};
 /// The side, in samples, of the tiles that are first refined alone. Their heights then stay in the cache.
 const TILE: usize = 256;
 /// Faces in a later patch: enough that few vertices are shared, and few enough to keep every thread busy.
-const PATCH_FACES: [f64; 2] = [1500.0, 6000.0];
+const PATCH_FACES: [f64; 2] = [900.0, 6000.0];
 /// With fewer faces than this in a tile, most vertices are there only for the seams.
 const SPARSE_TILE: usize = 16;
 /// Shifted tilings that may fail to free a broken edge before the mesh is refined in one piece.
@@ -19,7 +19,7 @@ const REFINING_ROUNDS: usize = 4;
 
 const LIGHT: Zeal = Zeal { targets: 1, slack: 1.15, passes: 2, tries: 1 };
 const FIRM: Zeal = Zeal { targets: 2, slack: 1.4, passes: 4, tries: 1 };
-const HARD: Zeal = Zeal { targets: 2, slack: 1.8, passes: 6, tries: 3 };
+const HARD: Zeal = Zeal { targets: 2, slack: 1.7, passes: 6, tries: 3 };
 
 /// The zeal of each round of thinning. The first is done with the refinement, while the tile is in the cache.
 fn zeal(round: usize) -> Zeal {
@@ -31,7 +31,7 @@ fn thinnings(goal: &Goal, effort: Effort) -> usize {
     let count = match effort {
         Effort::Fast => 0,
         Effort::Default => 2,
-        Effort::Best => 10,
+        Effort::Best => 8,
     };
     // Contours are simplified by thinning, so no effort can do without it.
     count + if goal.corridor > 0.0 { 2 } else { 0 }

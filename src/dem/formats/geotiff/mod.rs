@@ -39,8 +39,12 @@ pub(in crate::dem) fn open(input: Input, band: Option<usize>) -> Result<Raster> 
         metadata.get("GDALMetadata")?.all("Item").find(is_it).map(Label::value)
     };
     let bands = image.integer(tag::BANDS, 1)? as usize;
-    let has_alpha = bands == 2 && matches!(image.integer(tag::EXTRA_SAMPLES, 0)?, 1 | 2);
-    let band = choose_band(band.or(has_alpha.then_some(1)), bands, |band| item("description", band).map(Into::into))?;
+    let has_alpha = matches!(bands, 2 | 4)
+        && image.integers(tag::EXTRA_SAMPLES)?.len() == 1
+        && matches!(image.integer(tag::EXTRA_SAMPLES, 0)?, 1 | 2);
+    let band = choose_band(band.or((has_alpha && bands == 2).then_some(1)), bands, |band| {
+        item("description", band).map(Into::into)
+    })?;
     let number = |text: Option<&str>, what: &str| {
         let text = text.map(str::trim).filter(|text| !text.is_empty());
         let value = text.and_then(super::text::number);
@@ -61,8 +65,9 @@ pub(in crate::dem) fn open(input: Input, band: Option<usize>) -> Result<Raster> 
     raster.meaning.offset = number(item("offset", band), "offset")?.unwrap_or(0.0);
     raster.meaning.unit = item("unittype", band).and_then(metres_in).or(keys.vertical_unit());
     raster.meaning.missing.extend(no_data);
-    let mask = match has_alpha && band == 0 {
-        true => Some(Chunks::new(input.clone(), &image, 1)?),
+    raster.about.has_palette = image.integer(tag::PHOTOMETRIC, 1)? == 3;
+    let mask = match has_alpha && band + 1 < bands {
+        true => Some(Chunks::new(input.clone(), &image, bands - 1)?),
         false => mask(&input, &image, raster.size)?,
     };
     raster.mask = mask.map(|mask| Box::new(mask) as _);
