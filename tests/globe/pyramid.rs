@@ -94,7 +94,7 @@ fn what_cannot_be_tiled_is_refused_before_anything_is_written() {
     Dem::from_fn(9, 9, |x, _| x as f32).unwrap().save(&unplaced).unwrap();
     let draped = |picture: &Path| Tiler::within(80.0).imagery(Imagery::Pictures(vec![picture.into()]));
     for (tiler, dems, cause) in [
-        (Tiler::within(0.01), &[&*dem][..], "give --max-error 0.055 or more"),
+        (Tiler::within(0.01), &[&*dem][..], "give --max-error 0.11 or more"),
         (Tiler::within(f64::NAN), &[&dem], "must be above 0"),
         (Tiler::within(80.0), &[], "no DEM"),
         (Tiler::within(80.0), &[&dem, &mars], "one datum"),
@@ -105,6 +105,16 @@ fn what_cannot_be_tiled_is_refused_before_anything_is_written() {
         let error = tile(tiler, dems, &out).unwrap_err().to_string();
         assert!(error.contains(cause) && !out.exists(), "{error}");
     }
+}
+
+#[test]
+fn a_bound_that_fails_midway_leaves_the_folder_free() {
+    let work = tempdir().unwrap();
+    let dem = save(work.path().join("coarse.tif"), Body::moon(), [-180.0, 90.0, 9.0], [40, 20], |_, _| 0.0);
+    let out = work.path().join("tiles");
+    assert!(tile(Tiler::within(0.01), &[&dem], &out).unwrap_err().to_string().contains("in tile"));
+    assert!(contents(&out).is_empty());
+    tile(Tiler::within(5000.0).imagery(Imagery::None), &[&dem], &out).unwrap();
 }
 
 #[test]

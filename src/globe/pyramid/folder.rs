@@ -70,6 +70,19 @@ impl<'a> Folder<'a> {
         put(&self.record(job), json!(level).to_string().as_bytes())
     }
 
+    /// Takes away what was made from a recipe that cannot be finished, so that the folder is free for another.
+    pub fn discard(&self, jobs: &[Job]) {
+        let tiles = jobs.iter().flat_map(|job| job.tiles()).flat_map(|tile| [self.terrain(tile), self.image(tile)]);
+        let records = jobs.iter().map(|&job| self.record(job));
+        for file in tiles.chain(records).chain([self.root.join(RECORDS).join("recipe.json")]) {
+            if fs::remove_file(&file).is_ok() {
+                // Only an empty folder can be removed.
+                let folders = file.ancestors().skip(1).take_while(|&folder| folder != self.root);
+                _ = { folders }.try_for_each(fs::remove_dir);
+            }
+        }
+    }
+
     /// Writes the two `layer.json` files. `images` are the imagery's tiles, in order.
     pub fn describe(&self, plan: &Plan, images: &[Tile]) -> Result<()> {
         let write = |name: &str, format: &str, extension: &str, tiles: &[Tile], more: Value| {

@@ -67,8 +67,9 @@ impl Relief {
     }
 }
 
-/// A tile as a PNG file. `bands` are those of the pictures, if there are any.
-pub(super) fn image(ground: &Ground, relief: &Relief, bands: &[Mosaic]) -> Result<Vec<u8>> {
+/// A tile as a PNG file. `bands` are those of the pictures, if there are any, and `no_data` stands in
+/// for one that a pixel lacks.
+pub(super) fn image(ground: &Ground, relief: &Relief, bands: &[Mosaic], no_data: f32) -> Result<Vec<u8>> {
     let ([west, _, _, north], step) = (ground.tile.bounds(), ground.tile.width() / PIXELS as f64);
     let centres = |start: f64, step: f64| Vec::from_iter((0..PIXELS).map(|k| start + (k as f64 + 0.5) * step));
     let degrees = [centres(west, step), centres(north, -step)];
@@ -83,12 +84,12 @@ pub(super) fn image(ground: &Ground, relief: &Relief, bands: &[Mosaic]) -> Resul
         let pixel = |&(column, right): &(i64, f32)| mix(line[column as usize], line[column as usize + 1], right);
         pixels.extend(columns.iter().map(|column| pixel(column).map(|channel| (channel + 0.5) as u8)));
     }
-    for (band, mosaic) in bands.iter().enumerate() {
-        let channels = if bands.len() == 1 { 0..3 } else { band..band + 1 };
-        let values = pixels.iter_mut().zip(mosaic.heights(&degrees[0], &degrees[1]));
-        values
-            .filter(|(_, value)| !value.is_nan())
-            .for_each(|(pixel, value)| pixel[channels.clone()].fill((value + 0.5) as u8));
+    let values = Vec::from_iter(bands.iter().map(|mosaic| mosaic.heights(&degrees[0], &degrees[1])));
+    for (index, pixel) in pixels.iter_mut().enumerate() {
+        if values.iter().any(|band| !band[index].is_nan()) {
+            let colour = [0, 1, 2].map(|channel| values[channel % values.len()][index]);
+            *pixel = colour.map(|value| (if value.is_nan() { no_data } else { value } + 0.5) as u8);
+        }
     }
     png_with(pixels.as_flattened(), [PIXELS as u32; 2], png::DeflateCompression::FdeflateUltraFast)
         .map_err(Error::invalid)

@@ -22,7 +22,7 @@ mod witness;
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use serde_json::json;
@@ -109,6 +109,8 @@ struct Run<'a> {
     pictures: Option<&'a Pictures>,
     relief: Relief,
     folder: Folder<'a>,
+    /// A tile cannot keep the bound.
+    is_hopeless: AtomicBool,
 }
 
 impl Tiler {
@@ -169,7 +171,15 @@ impl Tiler {
             "pictures": pictures.as_ref().map(|pictures| pictures.checksum),
         });
         let folder = Folder::open(folder.as_ref(), &recipe)?;
-        Run { tiler: self, plan: &plan, pictures: pictures.as_ref(), relief: Relief::new(&plan), folder }.run(&progress)
+        Run {
+            tiler: self,
+            plan: &plan,
+            pictures: pictures.as_ref(),
+            relief: Relief::new(&plan),
+            folder,
+            is_hopeless: false.into(),
+        }
+        .run(&progress)
     }
 }
 
@@ -188,7 +198,12 @@ impl Run<'_> {
             }
             Ok(())
         };
-        (0..JOBS_AT_ONCE.min(rayon::current_num_threads())).into_par_iter().with_max_len(1).try_for_each(work)?;
+        let worked =
+            (0..JOBS_AT_ONCE.min(rayon::current_num_threads())).into_par_iter().with_max_len(1).try_for_each(work);
+        if self.is_hopeless.load(Relaxed) {
+            self.folder.discard(&jobs);
+        }
+        worked?;
 
         let warnings = self.plan.sources.iter().flat_map(Source::warnings).collect();
         let mut pyramid = Pyramid { levels: Vec::new(), kept, missing: 0, warnings };
@@ -223,11 +238,17 @@ impl Run<'_> {
             let (ground, mut figures) = (Ground::new(tile, &mosaic, &plan.sources[finest]), Level::default());
             if plan.tiles.contains_key(&tile) {
                 let bytes;
-                (bytes, figures) = terrain::terrain(plan, &ground, [&mosaic, &seam], self.tiler.effort)?;
+                (bytes, figures) = terrain::terrain(plan, &ground, [&mosaic, &seam], self.tiler.effort)
+                    .inspect_err(|_| self.is_hopeless.store(true, Relaxed))?;
                 put(&self.folder.terrain(tile), &bytes)?;
             }
             if self.tiler.imagery != Imagery::None {
-                let bytes = imagery::image(&ground, &self.relief, &bands)?;
+                let bytes = imagery::image(
+                    &ground,
+                    &self.relief,
+                    &bands,
+                    self.pictures.map_or(0.0, |pictures| pictures.no_data),
+                )?;
                 (figures.images, figures.image_bytes) = (1, bytes.len() as u64);
                 put(&self.folder.image(tile), &bytes)?;
             }

@@ -25,6 +25,8 @@ pub(super) struct Pictures {
     pub tiles: BTreeSet<Tile>,
     /// For each picture, the values that are black and white.
     ranges: Vec<[f32; 2]>,
+    /// The value that means no data, which is only a colour in a pixel that has it in some bands and not in all.
+    pub no_data: f32,
     pub checksum: u32,
 }
 
@@ -51,7 +53,8 @@ impl Pictures {
                 survey.checksum.hash(&mut checksum);
             }
         }
-        Ok(Self { bands, tiles, ranges, checksum: checksum.finalize() })
+        let no_data = paths.iter().find_map(|path| open_band(path, 3, body).ok()?.no_data()).unwrap_or(0.0) as f32;
+        Ok(Self { bands, tiles, ranges, no_data, checksum: checksum.finalize() })
     }
 
     /// Reads each band for some tiles, on a scale of 0 to 255.
@@ -83,6 +86,7 @@ fn open_band(path: &Path, band: usize, body: &Body) -> Result<DemFile> {
     // Values are taken as they are stored.
     let options = Options { band: Some(band), height_scale: Some(1.0), ..Options::default() };
     let file = DemFile::open(path, &options)?;
+    ensure!(!file.about().has_palette, "it has a palette; expand that first, with gdal_translate -expand rgb");
     let (grid, options) = (file.grid(), Options { body: Some(body.clone()), ..options });
     match (grid.georef.transform(), grid.georef.body()) {
         (Some(_), Some(own)) => {

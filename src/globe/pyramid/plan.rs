@@ -96,7 +96,8 @@ impl Plan {
         let ranges = surveys.iter().flat_map(|survey| survey.tiles.values());
         let ranges = ranges.map(|&range| if is_global { range } else { union(range, [0.0; 2]) });
         let widest = ranges.map(|[low, high]| f64::from(high - low)).fold(0.0, f64::max);
-        let least = (widest / f64::from(STEPS)).max(32.0 * f64::from(f32::EPSILON) * largest).max(1e-3);
+        // Rounding to a step takes half of one, and a vertex that misses its sample needs the rest.
+        let least = (2.0 * widest / f64::from(STEPS)).max(32.0 * f64::from(f32::EPSILON) * largest).max(1e-3);
         let digit = 10f64.powi(1 - least.log10().floor() as i32);
         ensure!(
             self.max_error >= least,
