@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import contourpy
 import numpy as np
@@ -39,7 +40,8 @@ def python_peers(dem: Path, interval: float) -> None:
     bottom, right = np.subtract(heights.shape, 1)
     points, segments = [np.array([[0.0, 0], [right, 0], [0, bottom], [right, bottom]])], []
     tracer = contourpy.contour_generator(z=heights, line_type="ChunkCombinedOffset")
-    for [places], [starts] in tracer.multi_lines(levels):
+    lines: list[Any] = tracer.multi_lines(levels)
+    for [places], [starts] in lines:
         if places is None:
             continue
         heads, tails = starts[:-1], starts[1:] - 1

@@ -28,7 +28,7 @@ impl Patch<'_> {
 
     /// The coarsest lattice, up to the wanted one, that a point is on along the axes that it may move on.
     pub fn grain(&self, point: Point, axes: [bool; 2]) -> u32 {
-        let bits = point[0] * i32::from(axes[0]) | point[1] * i32::from(axes[1]);
+        let bits = (point[0] * i32::from(axes[0])) | (point[1] * i32::from(axes[1]));
         bits.trailing_zeros().clamp(self.finest, self.wanted_grain(point))
     }
 
