@@ -119,6 +119,26 @@ class Tiles(unittest.TestCase):
         self.assertGreater(image.getpixel((2, 2))[1], 30, "relief shows round the picture")
         self.assertEqual(len(list(self.folder.glob("tiles/imagery/3/*/*.png"))), 4)
 
+    def test_alpha_shows_the_relief_no_data_in_one_band_is_a_colour_and_a_palette_is_refused(self):
+        place, colours = (LON_LAT, Affine(1, 0, 0, 0, -1, 45), "uint8"), np.zeros((4, 45, 45))
+        colours[0, :, :], colours[1, :, :], colours[2, :, :5], colours[3, :20] = 200, 30, 9, 255
+
+        def seen(name, picture):
+            self.tile(name, 9000, MOON, "--imagery", picture)
+            image = Image.open(self.folder / name / "imagery/0/1/0.png")
+            return [image.getpixel((40, y)) for y in (75, 115)]
+
+        opaque, clear = seen("alpha", self.raster("alpha.tif", colours, *place))
+        self.assertEqual(opaque, (200, 30, 0))
+        self.assertGreater(clear[2], 30)
+        with rasterio.open(self.raster("zero.tif", colours[:3], *place), "r+") as file:
+            file.nodata = 0
+        self.assertEqual(seen("zero", file.name), [(200, 30, 0)] * 2)
+        with rasterio.open(self.raster("palette.tif", colours[0], *place), "r+") as file:
+            file.write_colormap(1, {200: (1, 2, 3, 255)})
+        refused = subprocess.run(self.command("palette", 9000, MOON, "--imagery", file.name), capture_output=True)
+        self.assertIn(b"palette.tif: it has a palette", refused.stderr)
+
     def test_a_killed_run_and_shards_give_the_same_bytes(self):
         dem = self.raster("strip.tif", hills(2000, 300, 200), LON_LAT, Affine(0.004, 0, 10, 0, -0.004, 20))
         self.tile("whole", 10, dem)

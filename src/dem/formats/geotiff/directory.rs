@@ -17,6 +17,7 @@ pub(super) mod tag {
     pub const STRIP_BYTES: u16 = 279;
     pub const PLANAR: u16 = 284;
     pub const PREDICTOR: u16 = 317;
+    pub const COLOUR_MAP: u16 = 320;
     pub const TILE_COLUMNS: u16 = 322;
     pub const TILE_ROWS: u16 = 323;
     pub const TILE_OFFSETS: u16 = 324;

@@ -65,7 +65,7 @@ pub(in crate::dem) fn open(input: Input, band: Option<usize>) -> Result<Raster> 
     raster.meaning.offset = number(item("offset", band), "offset")?.unwrap_or(0.0);
     raster.meaning.unit = item("unittype", band).and_then(metres_in).or(keys.vertical_unit());
     raster.meaning.missing.extend(no_data);
-    raster.about.has_palette = image.integer(tag::PHOTOMETRIC, 1)? == 3;
+    raster.about.has_palette = image.integers(tag::COLOUR_MAP).is_ok_and(|colours| !colours.is_empty());
     let mask = match has_alpha && band + 1 < bands {
         true => Some(Chunks::new(input.clone(), &image, bands - 1)?),
         false => mask(&input, &image, raster.size)?,
