@@ -27,6 +27,10 @@ impl<T: Copy + Default> Buckets<T> {
         self.span(key..key + 1)
     }
 
+    pub fn get_mut(&mut self, key: usize) -> &mut [T] {
+        &mut self.items[self.starts[key]..self.starts[key + 1]]
+    }
+
     /// The items of consecutive buckets.
     pub fn span(&self, keys: Range<usize>) -> &[T] {
         &self.items[self.starts[keys.start]..self.starts[keys.end]]

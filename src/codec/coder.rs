@@ -43,7 +43,9 @@ pub(super) trait Coder {
     fn bit(&mut self, probability: u32, bit: bool) -> bool;
 
     /// Fails once a decoder has run out of bytes.
-    fn check(&self) -> Result<()>;
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// Codes the low `count` bits of a value at even odds, the highest first.
     fn bits(&mut self, count: u32, value: u64) -> u64 {
@@ -88,6 +90,10 @@ impl Encoder {
         Self { interval: Interval::ALL, bytes }
     }
 
+    pub fn play(&mut self, tape: Tape) {
+        tape.0.into_iter().for_each(|(probability, bit)| _ = self.bit(probability.into(), bit));
+    }
+
     /// One more byte, followed by zeros, lies in the interval.
     pub fn finish(mut self) -> Vec<u8> {
         self.bytes.push((self.interval.low >> 24) as u8 + 1);
@@ -103,9 +109,19 @@ impl Coder for Encoder {
         self.interval.narrow(self.interval.middle(probability), bit, |byte| self.bytes.push(byte));
         bit
     }
+}
 
-    fn check(&self) -> Result<()> {
-        Ok(())
+/// Bits and their probabilities, to be encoded later. The models are the slow part, and can so run side by side.
+#[derive(Default)]
+pub(super) struct Tape(Vec<(u16, bool)>);
+
+impl Coder for Tape {
+    const DECODES: bool = false;
+
+    #[inline(always)]
+    fn bit(&mut self, probability: u32, bit: bool) -> bool {
+        self.0.push((probability as u16, bit));
+        bit
     }
 }
 

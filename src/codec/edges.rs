@@ -15,14 +15,30 @@ use crate::tin::topology::{Mark, NONE, next, previous};
 /// The corner that faces each directed edge of the mesh being written.
 pub(super) struct Apexes(Buckets<[u32; 2]>);
 
+/// A vertex with more edges than this has them sorted. The peak in a large ring may have thousands.
+const HUB: usize = 16;
+
 impl Apexes {
     pub fn new(vertices: usize, triangles: &[[u32; 3]]) -> Self {
         let turns = triangles.iter().flat_map(|&[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]);
-        Self(Buckets::new(vertices, turns.map(|(from, rest)| (from as usize, rest))))
+        let mut turns = Buckets::new(vertices, turns.map(|(from, rest)| (from as usize, rest)));
+        for vertex in 0..vertices {
+            if turns.get(vertex).len() > HUB {
+                turns.get_mut(vertex).sort_unstable();
+            }
+        }
+        Self(turns)
+    }
+
+    /// The other two corners of each face of a vertex.
+    pub fn round(&self, vertex: u32) -> &[[u32; 2]] {
+        self.0.get(vertex as usize)
     }
 
     pub fn get(&self, from: u32, to: u32) -> Option<u32> {
-        self.0.get(from as usize).iter().find(|rest| rest[0] == to).map(|rest| rest[1])
+        let round = self.round(from);
+        let first = if round.len() > HUB { round.partition_point(|rest| rest[0] < to) } else { 0 };
+        round[first..].iter().take(HUB).find(|rest| rest[0] == to).map(|rest| rest[1])
     }
 }
 

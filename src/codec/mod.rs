@@ -19,6 +19,7 @@ mod header;
 mod heights;
 mod lines;
 mod outline;
+mod parts;
 mod plan;
 mod plane;
 mod positions;
@@ -26,21 +27,17 @@ mod positions;
 use std::io::{Read, Write};
 use std::path::Path;
 
-use coder::{Coder, Decoder, Encoder};
+use coder::{Decoder, Encoder, Tape};
 use envelope::MAGIC;
 use header::Header;
-use heights::{Height, Heights, MAX_STEPS};
-use lines::Lines;
+use parts::Places;
 use plan::Plan;
+use rayon::prelude::*;
 
-use crate::contour::Line;
 use crate::dem::ensure_room;
 use crate::error::ensure;
 use crate::lattice::Point;
 use crate::output::write_whole;
-use crate::tin::delaunay::Delaunay;
-use crate::tin::extent;
-use crate::tin::outline::Outline;
 use crate::{Error, Result, Tin};
 
 /// A file is padded to hold no more vertices a byte than this, so that a small one cannot ask for much work. Meshes
@@ -75,22 +72,7 @@ impl Tin {
     /// # Errors
     /// Only for a mesh from elsewhere: it overlaps itself, or its outline does not follow the grid's lines.
     pub fn to_ltin(&self) -> Result<Vec<u8>> {
-        let encode = || {
-            let (header, plan) = Plan::of(self)?;
-            let mut bytes = Vec::new();
-            header.write(&mut bytes);
-            Header::read(&mut &bytes[..])?;
-            let mut encoder = Encoder::after(bytes);
-            // Encoding builds the mesh just as decoding will, so a mesh that the format cannot hold shows here.
-            let copy = code(&mut encoder, &header, &plan)?;
-            let is_known = |&[a, b, c]: &[u32; 3]| plan.apexes.as_ref().and_then(|apexes| apexes.get(a, b)) == Some(c);
-            let same_size = (copy.points.len(), copy.triangles.len()) == (self.points.len(), self.triangles.len());
-            ensure!(same_size && copy.triangles.iter().all(is_known), "its triangles do not tile its outline");
-            let mut body = encoder.finish();
-            body.resize(body.len().max(least_length(&header)), 0);
-            Ok(envelope::seal(&body))
-        };
-        encode().map_err(|error| Error::invalid(format!("this mesh cannot be stored as .ltin: {error}")))
+        encode(self).map_err(|error| Error::invalid(format!("this mesh cannot be stored as .ltin: {error}")))
     }
 
     /// Decodes the bytes of a `.ltin` file.
@@ -106,7 +88,7 @@ impl Tin {
         ensure_room(header.most_vertices() as u64 * BYTES_A_VERTEX, "decoding this mesh", "use a larger machine")?;
 
         let mut decoder = Decoder::new(data);
-        let tin = code(&mut decoder, &header, &Plan::default()).map_err(damaged)?;
+        let tin = decode(&mut decoder, &header).map_err(damaged)?;
         let rest = decoder.finish().map_err(damaged)?;
         let is_padding = body.len() == least_length(&header) && rest.iter().all(|&byte| byte == 0);
         ensure!(rest.is_empty() || is_padding, "the file is damaged: it goes on after the mesh");
@@ -141,57 +123,39 @@ fn moved(coordinate: i32, change: i64, last: i32) -> Result<i32> {
     Ok(sum as i32)
 }
 
-/// Builds the mesh from its coded parts, writing them from the plan or reading them.
-fn code<C: Coder>(coder: &mut C, header: &Header, plan: &Plan) -> Result<Tin> {
-    let Header { shift, grain, .. } = *header;
-    let mut tin = Tin::empty(header.grid.clone(), 1 << shift, header.bound);
-    let (last_sample, last) = (extent(&tin.grid, 1), extent(&tin.grid, tin.subdivision));
+/// The encoder knows every part beforehand, so it works on all three at once. It rebuilds the places and the triangles
+/// just as a decoder will, so a mesh that the format cannot hold shows here.
+fn encode(tin: &Tin) -> Result<Vec<u8>> {
+    let (header, plan) = Plan::of(tin)?;
+    let mut bytes = Vec::new();
+    header.write(&mut bytes);
+    Header::read(&mut &bytes[..])?;
+    let (mut encoder, [mut edges, mut heights]) = (Encoder::after(bytes), <[Tape; 2]>::default());
+    let (triangles, (places, raised)) = rayon::join(
+        || parts::triangles(&mut edges, &header, &plan.places, Some(&plan.apexes)),
+        || {
+            rayon::join(
+                || parts::places(&mut encoder, &header, &plan.places, &plan.loose),
+                || parts::heights(&mut heights, &header, &plan.places, &plan.triangles, &plan.heights),
+            )
+        },
+    );
+    let (places, triangles, _) = (places?, triangles?, raised?);
+    let is_known = |&[a, b, c]: &[u32; 3]| plan.apexes.get(a, b) == Some(c);
+    let is_same = places.points == plan.places.points && triangles.len() == plan.triangles.len();
+    ensure!(is_same && triangles.par_iter().all(is_known), "its triangles do not tile its outline");
 
-    let outline = Outline { sides: outline::code(coder, last_sample, header.sides, &plan.sides)? };
-    let (lines, mut points) = match header.contours {
-        Some(contours) => Lines::new(shift, last_sample, contours.traced).code(
-            coder,
-            contours.points,
-            (plan.lines, plan.line_points),
-        )?,
-        None => Default::default(),
-    };
-    let on_lines = points.len();
-    let loose = positions::code(coder, last.map(|steps| steps >> grain), header.loose, &plan.loose)?;
-    points.extend(loose.into_iter().map(|point| point.map(|grains| grains << grain)));
-    points.extend(outline.corners().into_iter().map(|point| point.map(|samples| samples << shift)));
-    points[on_lines..].sort_unstable_by_key(|&point| by_row(point));
+    [edges, heights].into_iter().for_each(|tape| encoder.play(tape));
+    let mut body = encoder.finish();
+    body.resize(body.len().max(least_length(&header)), 0);
+    Ok(envelope::seal(&body))
+}
 
-    let count = points.len();
-    let sides = outline.edges(&points, tin.subdivision, 0..count as u32);
-    let mut delaunay = Delaunay::new(last, points)?;
-    let inside = delaunay.enclose(&sides, lines.iter().flat_map(Line::segments))?;
-    tin.triangles = match header.is_delaunay {
-        true => inside.into_iter().map(|face| delaunay.mesh.face(face).corners).collect(),
-        false => edges::code(coder, &mut delaunay, shift, &sides, plan.apexes.as_ref())?,
-    };
-    tin.points = delaunay.mesh.points;
-    tin.points.truncate(count);
-    drop(delaunay.mesh.edges);
-    let mut unused = vec![true; count];
-    for &vertex in tin.triangles.as_flattened() {
-        *unused.get_mut(vertex as usize).ok_or_else(|| Error::invalid("the outline does not close"))? = false;
-    }
-    ensure!(!unused.contains(&true), "a vertex is outside the outline");
-
-    let mut heights = Heights::new(&tin.points, &tin.triangles, shift, header.has_raw);
-    if let Some(contours) = header.contours {
-        let ([zero, interval], limit) = (contours.on_ladder, i128::from(MAX_STEPS << plane::FRACTION));
-        for line in &lines {
-            let on_ladder = (i128::from(zero) + i128::from(line.level) * i128::from(interval)).clamp(-limit, limit);
-            line.points.clone().for_each(|vertex| heights.give(vertex as usize, on_ladder as i64));
-            tin.heights.resize(line.points.end as usize, contours.levels.height(line.level));
-        }
-        tin.contours = Some((contours.levels, lines));
-    }
-    tin.heights.extend(heights.code(coder, on_lines, &plan.heights)?.into_iter().map(|height| match height {
-        Height::Steps(steps) => header.ladder.height(steps),
-        Height::Raw(metres) => metres,
-    }));
-    Ok(tin)
+fn decode(decoder: &mut Decoder, header: &Header) -> Result<Tin> {
+    let places = parts::places(decoder, header, &Places::default(), &[])?;
+    let triangles = parts::triangles(decoder, header, &places, None)?;
+    let heights = parts::heights(decoder, header, &places, &triangles, &[])?;
+    let Places { lines, points, .. } = places;
+    let contours = header.contours.map(|contours| (contours.levels, lines));
+    Ok(Tin { points, heights, triangles, contours, ..Tin::empty(header.grid.clone(), 1 << header.shift, header.bound) })
 }

@@ -1,30 +1,31 @@
 //! A mesh taken apart into what the file stores. Nothing here is part of the format: a decoder needs none of it.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::edges::Apexes;
 use super::header::{ContourHeader, Header, Ladder};
 use super::heights::{Height, MAX_STEPS};
+use super::parts::Places;
 use super::plane::FRACTION;
 use super::{lines, outline};
 use crate::contour::{HEIGHT_STEPS, Line};
 use crate::error::ensure;
 use crate::lattice::{Point, in_circle};
+use crate::tin::delaunay::Conflict;
 use crate::tin::extent;
+use crate::tin::outline::Outline;
 use crate::{Result, Tin};
 
-/// The values to code, with vertices numbered as in the file. A decoder has the empty default.
-#[derive(Default)]
-pub(super) struct Plan<'a> {
-    pub lines: &'a [Line],
-    pub line_points: &'a [Point],
-    /// In samples.
-    pub sides: Vec<[Point; 2]>,
+/// The values to code, with vertices numbered as in the file.
+pub(super) struct Plan {
+    pub places: Places,
     /// In grains.
     pub loose: Vec<Point>,
+    pub triangles: Vec<[u32; 3]>,
+    pub apexes: Apexes,
     /// Of the vertices after the lines'.
     pub heights: Vec<Height>,
-    pub apexes: Option<Apexes>,
 }
 
 impl Ladder {
@@ -63,32 +64,19 @@ impl Ladder {
     }
 }
 
-impl<'a> Plan<'a> {
-    pub fn of(tin: &'a Tin) -> Result<(Header, Self)> {
+impl Plan {
+    pub fn of(tin: &Tin) -> Result<(Header, Self)> {
         let (shift, lines) = (tin.subdivision.ilog2(), tin.contours.as_ref().map_or(&[][..], |(_, lines)| lines));
         let on_lines = lines.last().map_or(0, |line| line.points.end as usize);
         let mut order: Vec<u32> = (0..tin.points.len() as u32).collect();
-        order[on_lines..].sort_unstable_by_key(|&vertex| super::by_row(tin.points[vertex as usize]));
+        order[on_lines..].par_sort_unstable_by_key(|&vertex| super::by_row(tin.points[vertex as usize]));
         let mut numbers = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&vertex, number)| numbers[vertex as usize] = number);
         let points: Vec<Point> = order.iter().map(|&vertex| tin.points[vertex as usize]).collect();
-        let triangles: Vec<[u32; 3]> = tin.triangles.iter().map(|t| t.map(|vertex| numbers[vertex as usize])).collect();
+        ensure!(points[on_lines..].windows(2).all(|pair| pair[0] != pair[1]), "{}", Conflict::Duplicate);
+        let triangles: Vec<_> = tin.triangles.par_iter().map(|t| t.map(|vertex| numbers[vertex as usize])).collect();
         let apexes = Apexes::new(points.len(), &triangles);
-
-        let mut along_line = vec![u32::MAX; on_lines];
-        lines.iter().flat_map(Line::segments).for_each(|[a, b]| along_line[a as usize] = b);
-        let is_line = |a: u32, b: u32| along_line.get(a as usize) == Some(&b) || along_line.get(b as usize) == Some(&a);
-        let (mut open, mut is_delaunay) = (Vec::new(), true);
-        for [a, b, c] in triangles.iter().flat_map(|&[a, b, c]| [[a, b, c], [b, c, a], [c, a, b]]) {
-            let point = |vertex: u32| points[vertex as usize];
-            match apexes.get(b, a) {
-                None => open.push([point(a), point(b)]),
-                Some(d) if is_delaunay && a < b && !is_line(a, b) => {
-                    is_delaunay = !in_circle(point(a), point(b), point(c), point(d));
-                }
-                Some(_) => {}
-            }
-        }
+        let (open, is_delaunay) = survey(&points, &apexes, lines);
         let sides = straighten(open, shift)?;
         let corners: FxHashSet<Point> = sides.iter().map(|side| side[0].map(|samples| samples << shift)).collect();
         let loose = points[on_lines..].iter().filter(|point| !corners.contains(*point));
@@ -130,8 +118,31 @@ impl<'a> Plan<'a> {
                 on_ladder: [on_ladder(levels.base() - ladder.base), on_ladder(levels.interval())],
             }),
         };
-        Ok((header, Self { lines, line_points: &tin.points[..on_lines], sides, loose, heights, apexes: Some(apexes) }))
+        let places = Places { outline: Outline { sides }, lines: lines.to_vec(), points };
+        Ok((header, Self { places, loose, triangles, apexes, heights }))
     }
+}
+
+/// A mesh's open edges, and whether all that are neither open nor on a line are Delaunay.
+fn survey(points: &[Point], apexes: &Apexes, lines: &[Line]) -> (Vec<[Point; 2]>, bool) {
+    let mut onward = vec![u32::MAX; points.len()];
+    lines.iter().flat_map(Line::segments).for_each(|[a, b]| onward[a as usize] = b);
+    let point = |vertex: u32| points[vertex as usize];
+    let visit = |(mut open, mut is_delaunay): (Vec<_>, bool), a: u32| {
+        for &[b, c] in apexes.round(a) {
+            let is_line = onward[a as usize] == b || onward[b as usize] == a;
+            match apexes.get(b, a) {
+                None => open.push([point(a), point(b)]),
+                Some(d) if is_delaunay && a < b && !is_line => {
+                    is_delaunay = !in_circle(point(a), point(b), point(c), point(d));
+                }
+                Some(_) => {}
+            }
+        }
+        (open, is_delaunay)
+    };
+    let parts = (0..points.len() as u32).into_par_iter().fold(|| (Vec::new(), true), visit);
+    parts.reduce(|| (Vec::new(), true), |a, b| ([a.0, b.0].concat(), a.1 && b.1))
 }
 
 /// Joins a mesh's open edges into the straight sides of its outline, in samples and by row.

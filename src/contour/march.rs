@@ -23,6 +23,9 @@ const STEPS_A_CROSSING: u32 = 4;
 const MAX_POINTS: u64 = 400_000_000;
 /// Peak memory, from tracing to a written mesh.
 const BYTES_A_POINT: u64 = 120;
+/// Each thread that follows links looks through every crossing, so they are few, and have this many to follow.
+const MAX_SHARES: usize = 8;
+const LEAST_SHARE: usize = 1 << 16;
 const NO_DATA: u16 = 0;
 const LANES: usize = 16;
 
@@ -247,26 +250,53 @@ impl March<'_> {
     }
 }
 
+/// Lines of different levels share nothing, so each thread follows those of some levels. The lines are then put in the
+/// order of their first crossings, the open ones first, however many threads there were.
 fn follow_links(crossings: &[Crossing], open_starts: &[u32]) -> (Vec<Point>, Vec<Line>) {
-    let (mut points, mut lines) = (Vec::with_capacity(crossings.len()), Vec::new());
-    for first in open_starts.iter().copied().chain(0..crossings.len() as u32) {
-        if crossings[first as usize].next.load(Relaxed) == UNUSED {
-            continue;
-        }
-        let (start, mut at) = (points.len() as u32, first);
-        loop {
-            let crossing = &crossings[at as usize];
-            points.push([crossing.point[0].load(Relaxed), crossing.point[1].load(Relaxed)]);
-            at = crossing.next.load(Relaxed);
-            crossing.next.store(UNUSED, Relaxed);
-            if at == END || at == first {
-                break;
+    let level = |crossing: &Crossing| crossing.level.load(Relaxed);
+    let shares = rayon::current_num_threads().min(MAX_SHARES).min(crossings.len() / LEAST_SHARE).max(1);
+    let mut probes: Vec<i32> = crossings.iter().step_by(crossings.len() / 1024 + 1).map(level).collect();
+    probes.sort_unstable();
+    let cuts = (1..shares).map(|share| probes[share * probes.len() / shares]);
+    let cuts: Vec<i32> = [i32::MIN].into_iter().chain(cuts).chain([i32::MAX]).collect();
+
+    let follow = |cut: &[i32]| {
+        let (mut points, mut lines) = (Vec::with_capacity(crossings.len() / shares), Vec::new());
+        for (order, first) in open_starts.iter().copied().chain(0..crossings.len() as u32).enumerate() {
+            let crossing = &crossings[first as usize];
+            if (crossing.next.load(Relaxed) == UNUSED) | !(cut[0]..cut[1]).contains(&level(crossing)) {
+                continue;
             }
+            let (start, mut at) = (points.len() as u32, first);
+            loop {
+                let crossing = &crossings[at as usize];
+                points.push([crossing.point[0].load(Relaxed), crossing.point[1].load(Relaxed)]);
+                at = crossing.next.load(Relaxed);
+                crossing.next.store(UNUSED, Relaxed);
+                if at == END || at == first {
+                    break;
+                }
+            }
+            let line = Line { level: level(crossing), closed: at == first, points: start..points.len() as u32 };
+            lines.push((order, line));
         }
-        let level = crossings[first as usize].level.load(Relaxed);
-        lines.push(Line { level, closed: at == first, points: start..points.len() as u32 });
+        (points, lines)
+    };
+    let (mut points, mut lines): (Vec<_>, Vec<Vec<_>>) = cuts.par_windows(2).map(follow).unzip();
+    if shares == 1 {
+        return (points.remove(0), lines.remove(0).into_iter().map(|(_, line)| line).collect());
     }
-    (points, lines)
+    let tagged = lines.into_iter().zip(&points).flat_map(|(lines, of)| lines.into_iter().map(move |line| (line, of)));
+    let mut lines: Vec<_> = tagged.collect();
+    lines.sort_by_key(|((order, _), _)| *order);
+    let mut joined = Vec::with_capacity(crossings.len());
+    let lines = lines.into_iter().map(|((_, line), of)| {
+        let start = joined.len() as u32;
+        joined.extend_from_slice(&of[line.points.start as usize..line.points.end as usize]);
+        Line { points: start..joined.len() as u32, ..line }
+    });
+    let lines = lines.collect();
+    (joined, lines)
 }
 
 #[cfg(test)]

@@ -247,24 +247,46 @@ impl Delaunay {
         }
     }
 
+    /// The edge of most segments that are edges already, and `NONE` for the others. One pass in the order of memory
+    /// is several times quicker than turning round each vertex.
+    fn find_edges(&self, segments: &[[u32; 2]]) -> Vec<u32> {
+        let (mut onward, mut found) = (vec![[NONE; 2]; self.mesh.points.len()], vec![NONE; segments.len()]);
+        segments.iter().zip(0..).for_each(|(&[a, b], segment)| onward[a as usize] = [b, segment]);
+        for face in 0..self.mesh.face_count() {
+            let corners = self.mesh.face(face).corners;
+            for k in 0..3 {
+                let [to, segment] = onward[corners[k] as usize];
+                if to == corners[(k + 1) % 3] {
+                    found[segment as usize] = 3 * face + k as u32;
+                }
+            }
+        }
+        found
+    }
+
     /// Constrains the directed `outline` and the `lines`, and returns the faces on the outline's left.
     pub fn enclose(
         &mut self,
         outline: &[[u32; 2]],
         lines: impl IntoIterator<Item = [u32; 2]>,
     ) -> Result<Vec<u32>, Conflict> {
-        for [a, b] in lines {
-            self.constrain(a, b, Mark::Line)?;
-            self.spend(1)?;
+        let segments: Vec<[u32; 2]> = lines.into_iter().chain(outline.iter().copied()).collect();
+        let (found, on_lines) = (self.find_edges(&segments), segments.len() - outline.len());
+        let mark = |segment: usize| if segment < on_lines { Mark::Line } else { Mark::Outline };
+        for (segment, &edge) in found.iter().enumerate().filter(|&(_, &edge)| edge != NONE) {
+            self.mesh.mark(edge, mark(segment));
         }
-        for &[a, b] in outline {
-            self.constrain(a, b, Mark::Outline)?;
+        for (segment, &[a, b]) in segments.iter().enumerate().filter(|&(segment, _)| found[segment] == NONE) {
+            self.constrain(a, b, mark(segment))?;
             self.spend(1)?;
         }
         let mut inside = vec![false; self.mesh.face_count() as usize];
         let (mut pending, mut beyond) = (Vec::with_capacity(outline.len()), Vec::with_capacity(outline.len()));
-        for &[a, b] in outline {
-            let edge = self.edge_between(a, b).filter(|&edge| self.mesh.from(edge) == a).ok_or(Conflict::Leak)?;
+        for (&[a, b], &edge) in outline.iter().zip(&found[on_lines..]) {
+            // A flip beside an edge moves it to another slot.
+            let has_stayed = edge != NONE && [self.mesh.from(edge), self.mesh.to(edge)] == [a, b];
+            let edge = if has_stayed { Some(edge) } else { self.edge_between(a, b) };
+            let edge = edge.filter(|&edge| self.mesh.from(edge) == a).ok_or(Conflict::Leak)?;
             pending.push(edge / 3);
             beyond.push(self.mesh.twin(edge));
         }

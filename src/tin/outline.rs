@@ -6,6 +6,7 @@ use crate::Dem;
 use crate::lattice::Point;
 
 /// The straight sides of the covered area, in samples, each with that area on its left.
+#[derive(Default)]
 pub(crate) struct Outline {
     pub sides: Vec<[Point; 2]>,
 }
