@@ -10,7 +10,8 @@ use crate::{Dem, Result};
 
 /// Samples in a strip of rows, which then stays in the cache while its triangles are drawn.
 const STRIP_SAMPLES: usize = 1 << 16;
-/// A triangle is set up once for each strip that it reaches.
+/// A triangle is set up once for each strip that it reaches, so a wide grid's strips have this many rows, up to this
+/// many times the usual samples.
 const MIN_STRIP_ROWS: usize = 16;
 
 impl Tin {
@@ -29,7 +30,8 @@ impl Tin {
     }
 
     pub(crate) fn strip_rows(&self) -> usize {
-        (STRIP_SAMPLES / self.grid.columns).max(MIN_STRIP_ROWS).next_power_of_two()
+        let least = (MIN_STRIP_ROWS * STRIP_SAMPLES / self.grid.columns).min(MIN_STRIP_ROWS);
+        (STRIP_SAMPLES / self.grid.columns).max(least).next_power_of_two()
     }
 
     /// Draws each strip of [`strip_rows`](Self::strip_rows), and hands over its first row, its heights (NaN where
@@ -60,7 +62,14 @@ impl Tin {
                 let corners = self.corners(triangle);
                 let scan = Scan::new(corners, Cover::Closed);
                 let plane = Plane::through(corners, triangle.map(|vertex| self.heights[vertex as usize]));
-                for row in scan.rows.start.max(first as i32)..scan.rows.end.min(end as i32) {
+                let rows = scan.rows.start.max(first as i32)..scan.rows.end.min(end as i32);
+                if let Some(samples) = Scan::by_columns(corners, rows.len()) {
+                    for [x, y] in samples.filter(|[_, y]| rows.contains(y)) {
+                        surface[(y as usize - first) * columns + x as usize] = plane.at(x.into(), y.into());
+                    }
+                    continue;
+                }
+                for row in rows {
                     let span = scan.columns(row);
                     let start = plane.at(span.start.into(), row.into());
                     let cells = &mut surface[(row as usize - first) * columns + span.start as usize..][..span.len()];

@@ -7,6 +7,8 @@ use std::ops::Range;
 const ON_EDGE: f64 = 1.0 / (1u64 << 28) as f64;
 /// Adding this rounds to a whole number and leaves it in the low bits, which is quicker than a saturating cast.
 const ROUND: f64 = (3u64 << 51) as f64;
+/// A triangle of no more rows than this is always cut into rows.
+const TALL: usize = 32;
 
 /// Which samples on its edges a triangle takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,6 +107,18 @@ impl Scan {
     pub fn columns(&self, row: i32) -> Range<i32> {
         let [start, end] = self.span(row.into());
         nearest(start)..nearest(end)
+    }
+
+    /// The samples of a closed triangle, column by column, if that is quicker than to cut `rows` rows. A fan of slivers
+    /// down a long grid would otherwise take the square of its length.
+    #[inline(always)]
+    pub fn by_columns([a, b, c]: [[f64; 2]; 3], rows: usize) -> Option<impl Iterator<Item = [i32; 2]>> {
+        let (u, v) = ([b[0] - a[0], b[1] - a[1]], [c[0] - a[0], c[1] - a[1]]);
+        if rows <= TALL || rows as f64 <= u[0] * v[1] - u[1] * v[0] + 4.0 * (u[0].abs() + v[0].abs()) {
+            return None;
+        }
+        let turned = Self::new([a, c, b].map(|[x, y]| [y, x]), Cover::Closed);
+        Some(turned.rows.clone().flat_map(move |column| turned.columns(column).map(move |row| [column, row])))
     }
 }
 

@@ -91,6 +91,16 @@ fn seams_and_patches_join_up_round_holes() {
 }
 
 #[test]
+fn slivers_down_a_tall_grid_keep_the_bound() {
+    let bumps = |x: usize, y: usize| f32::from(noise(3, x, y) < 0.002) * 9.0;
+    let dem = Dem::from_fn(7, 3000, |x, y| 12.0 * x as f32 + (y as f32 / 400.0).sin() + bumps(x, y)).unwrap();
+    let levels = Levels::every(100.0).with_base(30.0);
+    assert_valid(&dem, &Tin::from_contours(&dem, levels).unwrap(), 100.0);
+    assert_valid(&dem, &Mesher::within(3.0).keep_contours(levels).mesh(&dem).unwrap(), 3.0);
+    assert_valid(&dem, &Mesher::within(3.0).mesh(&dem).unwrap(), 3.0);
+}
+
+#[test]
 fn minimizing_bytes_makes_a_smaller_file_on_smooth_ground_and_on_rough() {
     for (dem, bound) in [(rolling(200, 200), 4.0), (moon_part(100, 100), 50.0)] {
         let [plain, small] = [Minimize::Triangles, Minimize::Bytes].map(|minimize| {

@@ -130,6 +130,13 @@ impl<'a> Samples<'a> {
         let scan = Scan::new(triangle.corners, triangle.cover);
         let worst = self.score(triangle).worst;
         let errors = &self.errors[..self.end()];
+        let furthest = |places: &mut dyn Iterator<Item = [i32; 2]>| {
+            let over = places.zip(errors).filter(|&(place, error)| error.abs() > 1.0 && usable(place));
+            over.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).map(|(place, _)| place)
+        };
+        if let Some(mut places) = self.by_columns(triangle, &scan) {
+            return furthest(&mut places);
+        }
         // The very worst is nearly always usable, and can be found by its value alone.
         let mut index = errors.iter().position(|error| error * error == worst)?;
         let place = scan.rows.clone().find_map(|row| {
@@ -137,11 +144,14 @@ impl<'a> Samples<'a> {
             index = index.wrapping_sub(columns.len());
             (before < columns.len()).then(|| [columns.start + before as i32, row])
         });
-        place.filter(|&place| usable(place)).or_else(|| {
-            let places = scan.rows.clone().flat_map(|row| scan.columns(row).map(move |column| [column, row]));
-            let over = places.zip(errors).filter(|&(place, error)| error.abs() > 1.0 && usable(place));
-            over.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).map(|(place, _)| place)
-        })
+        let mut places = scan.rows.clone().flat_map(|row| scan.columns(row).map(move |column| [column, row]));
+        place.filter(|&place| usable(place)).or_else(|| furthest(&mut places))
+    }
+
+    /// The samples of a tall sliver, in the order of its run. A globe's tile is too small to gain from that.
+    #[inline(always)]
+    fn by_columns(&self, triangle: &Triangle, scan: &Scan) -> Option<impl Iterator<Item = [i32; 2]> + use<>> {
+        Scan::by_columns(triangle.corners, if self.curved.is_some() { 0 } else { scan.rows.len() })
     }
 
     /// The Gauss–Newton step of the shared vertex, once raised, in columns and rows.
@@ -236,6 +246,9 @@ impl<'a> Samples<'a> {
         if end + most + 3 * LANES > self.errors.len() {
             self.grow(end + most);
         }
+        if let Some(places) = self.by_columns(triangle, &scan) {
+            (end, row) = (self.push_each(places, surface, weight), scan.rows.end);
+        }
         let errors = &mut self.errors[..];
         let weights = &mut self.weights[..errors.len()];
         while row < scan.rows.end {
@@ -284,6 +297,17 @@ impl<'a> Samples<'a> {
         end = end.next_multiple_of(LANES);
         self.runs.push((end, [slope, surface.gradient[1] as f32]));
         end
+    }
+
+    /// Starts a run one sample at a time. Returns where it ends.
+    #[cold]
+    fn push_each(&mut self, places: impl Iterator<Item = [i32; 2]>, surface: Plane, weight: Plane) -> usize {
+        places.fold(self.end(), |end, [column, row]| {
+            let (x, y, ground) = (column.into(), row.into(), self.dem.sample(column as usize, row as usize));
+            self.errors[end] = (f64::from(ground) - surface.at(x, y)) as f32 * self.scale;
+            self.weights[end] = weight.at(x, y) as f32;
+            end + 1
+        })
     }
 
     #[cold]

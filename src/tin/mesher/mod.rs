@@ -167,15 +167,17 @@ impl Mesher {
         let is_free = self.border.is_none() && contours.is_none() && matches!(self.limit, Limit::Error(_));
         let may_keep_all = self.minimize == Minimize::Bytes && is_free && (!self.heights_on_dem || max_error == 0.0);
         let dense = may_keep_all.then(|| Dense::new(&goal, max_error));
+        let break_even = dense.as_ref().map_or(usize::MAX, |dense| dense.break_even);
         let draft = if goal.is_exact() {
             seed.add_samples();
-            seed.triangulate(max_error)?
+            (seed.vertex_count() <= break_even).then(|| seed.triangulate(max_error)).transpose()?
         } else {
-            schedule.run(seed.triangulate(max_error)?, dense.as_ref().map_or(usize::MAX, |dense| 2 * dense.break_even))
+            let draft = schedule.run(seed.triangulate(max_error)?, break_even.saturating_mul(2));
+            Some(draft).filter(|draft| draft.points.len() <= break_even)
         };
-        if let Some(dense) = dense.filter(|dense| draft.points.len() > dense.break_even) {
-            return Ok(Tin { bound: Some(max_error), ..dense.mesh(dem)? });
-        }
+        let Some(draft) = draft else {
+            return Ok(Tin { bound: Some(max_error), ..dense.expect("it set the limit").mesh(dem)? });
+        };
         Ok(draft.into_tin(Tin::empty(dem.grid().clone(), goal.subdivision, Some(max_error)), contours))
     }
 }

@@ -41,6 +41,10 @@ impl<'a> Seed<'a> {
         seed
     }
 
+    pub fn vertex_count(&self) -> usize {
+        self.draft.points.len()
+    }
+
     fn push(&mut self, point: Point, height: f64, role: Role, source: u32) -> u32 {
         self.draft.points.push(point);
         self.draft.vertices.push(Vertex { height, source, role, on_outline: false });

@@ -26,16 +26,18 @@ pub(super) fn strays(dem: &Dem, triangle: &Triangle, bound: f64) -> bool {
     }
     let corners = triangle.corners.map(|[x, y]| [x - 0.5, y - 0.5]);
     let (scan, plane) = (Scan::new(corners, Cover::Closed), Plane::through(corners, triangle.heights));
-    scan.rows.clone().any(|row| {
-        scan.columns(row).any(|column| {
-            let (x, y) = (column as usize, row as usize);
-            let (upper, lower) = (&dem.row(y)[x..x + 2], &dem.row(y + 1)[x..x + 2]);
-            let [a, b, c, d] = [upper[0], upper[1], lower[0], lower[1]].map(f64::from);
-            let off = (plane.at(column.into(), row.into()) - (a + b + c + d) / 4.0).abs();
-            let excess = off - 2.0 * bound - (a - b - c + d).abs() / 4.0;
-            excess > 0.0 && (0..4).all(|k| excess > bend(dem, x + k % 2, y + k / 2) / 2.0)
-        })
-    })
+    let is_off = |[column, row]: [i32; 2]| {
+        let (x, y) = (column as usize, row as usize);
+        let (upper, lower) = (&dem.row(y)[x..x + 2], &dem.row(y + 1)[x..x + 2]);
+        let [a, b, c, d] = [upper[0], upper[1], lower[0], lower[1]].map(f64::from);
+        let off = (plane.at(column.into(), row.into()) - (a + b + c + d) / 4.0).abs();
+        let excess = off - 2.0 * bound - (a - b - c + d).abs() / 4.0;
+        excess > 0.0 && (0..4).all(|k| excess > bend(dem, x + k % 2, y + k / 2) / 2.0)
+    };
+    match Scan::by_columns(corners, scan.rows.len()) {
+        Some(mut cells) => cells.any(is_off),
+        None => scan.rows.clone().any(|row| scan.columns(row).any(|column| is_off([column, row]))),
+    }
 }
 
 /// Whether a triangle is far steeper than the ground at its corners, by more than the bound explains at `WALL` wide.

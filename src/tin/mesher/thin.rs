@@ -9,6 +9,8 @@ use crate::tin::topology::{Mark, NONE, previous};
 
 /// A pass of repair must leave no more than this share of the excess, or the repair is given up.
 const PROGRESS: f32 = 0.8;
+/// A merge that moves the surface by a mean square of under this, in bounds, is as good as any other such.
+const NEGLIGIBLE: f32 = 1e-5;
 
 /// How hard to try for each vertex.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +36,11 @@ impl Patch<'_> {
         let (mut targets, mut order, mut work) = (Vec::new(), Vec::new(), Vec::new());
         for vertex in 0..self.vertices.len() as u32 {
             self.rank_targets(vertex, &mut targets);
-            order.extend(targets.first().map(|&(change, _)| (change.to_bits(), vertex)));
+            // Taken in a row, vertices that hardly matter would grow one edge step by step, and scan it at each. So
+            // every second one goes first, then every fourth.
+            let number = Some(self.vertex(vertex).source).filter(|&source| source != NONE).unwrap_or(vertex);
+            let rank = |change: f32| if change < NEGLIGIBLE { number.trailing_zeros() } else { change.to_bits() };
+            order.extend(targets.first().filter(|first| first.0 <= most).map(|&(change, _)| (rank(change), vertex)));
         }
         order.sort_unstable();
         for (_, vertex) in order {
