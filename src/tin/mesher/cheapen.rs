@@ -8,14 +8,14 @@ use crate::lattice::{Point, in_circle, orient};
 use crate::tin::topology::NONE;
 
 /// Vertices should be from this many steps of their own lattice apart, to twice as many.
-const GRAINS_APART: f64 = 3.5;
+const GRAINS_APART: f64 = 1.7;
 /// A Delaunay edge is preferred unless the other has this many times less cost.
 const DELAUNAY_BIAS: f32 = 3.0;
 
 impl Patch<'_> {
     /// The logarithm of the lattice, in steps, that suits a vertex inside the ring. The file spends two bits on each
     /// halving, and a vertex among large triangles gains little from it.
-    fn wanted_grain(&self, point: Point) -> u32 {
+    pub fn wanted_grain(&self, point: Point) -> u32 {
         if self.goal.minimize == Minimize::Triangles {
             return self.finest;
         }

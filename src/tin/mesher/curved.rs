@@ -6,8 +6,9 @@ use super::draft::{Role, Vertex};
 use super::fit::Triangle;
 use super::goal::Goal;
 use super::patch::Patch;
+use super::round::Round;
 use super::thin::Zeal;
-use super::{Effort, Mesher, schedule};
+use super::{Effort, Mesher};
 use crate::lattice::Point;
 use crate::tin::delaunay::Delaunay;
 use crate::tin::scan::{Plane, greater, lesser, nearest};
@@ -103,7 +104,7 @@ impl Curved {
         patch.refine();
         match effort {
             Effort::Default => patch.thin_below(QUICK, HOPELESS),
-            _ => schedule::thin_whole(&mut patch, effort),
+            _ => Round::plan(&goal, effort).iter().for_each(|round| round.run(&mut patch)),
         }
         Ok((patch.mesh, patch.vertices.iter().map(|vertex| vertex.height).collect()))
     }

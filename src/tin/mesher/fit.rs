@@ -24,6 +24,11 @@ const LEAST_ROOM: f32 = 0.02;
 /// Sag that takes less than this share of the bound is counted at its worst all over a triangle, which is quicker.
 const SLIGHT_SAG: f64 = 0.05;
 
+/// What a scan keeps of the samples: nothing, their errors, or their weights too.
+const NOTHING: u8 = 0;
+const ERRORS: u8 = 1;
+const WEIGHTS: u8 = 2;
+
 /// A triangle in samples and metres.
 #[derive(Clone, Copy)]
 pub(super) struct Triangle {
@@ -99,7 +104,7 @@ impl<'a> Samples<'a> {
         dispatch!(self.simd, simd => {
             self.runs.clear();
             for triangle in triangles {
-                self.push::<_, true>(simd, triangle);
+                self.push::<_, WEIGHTS>(simd, triangle);
             }
             self.sum(simd, 0.0)
         })
@@ -114,14 +119,22 @@ impl<'a> Samples<'a> {
     pub fn score(&mut self, triangle: &Triangle) -> Score {
         dispatch!(self.simd, simd => {
             self.runs.clear();
-            let end = self.push::<_, false>(simd, triangle);
+            self.push::<_, ERRORS>(simd, triangle);
             let (mut cost, mut worst) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
-            for errors in self.errors[..end].chunks_exact(LANES) {
+            for errors in self.errors[..self.end()].chunks_exact(LANES) {
                 let error = f32x8::from_slice(simd, errors);
                 let square = error * error;
                 (cost, worst) = (cost + self.power_less_two(square) * square, worst.max(square));
             }
             Score { cost: total(cost), worst: worst.reduce_max() }
+        })
+    }
+
+    /// Whether one triangle keeps the bound. The scan stops at the first rows that do not.
+    pub fn holds(&mut self, triangle: &Triangle) -> bool {
+        dispatch!(self.simd, simd => {
+            self.runs.clear();
+            self.push::<_, NOTHING>(simd, triangle).is_some()
         })
     }
 
@@ -207,32 +220,33 @@ impl<'a> Samples<'a> {
     }
 
     /// Appends a triangle's run. Whole vectors are stored at each row's end, and the next row overwrites the excess.
+    /// A scan that keeps nothing returns `None` once the bound is broken.
     #[inline(always)]
-    fn push<S: Simd, const WEIGHTS: bool>(&mut self, simd: S, triangle: &Triangle) -> usize {
+    fn push<S: Simd, const KEEP: u8>(&mut self, simd: S, triangle: &Triangle) -> Option<()> {
         let surface = Plane::through(triangle.corners, triangle.heights);
         let Some(sag) = self.curved.map(|curved| curved.sag(triangle, surface.gradient)) else {
-            return self.push_on::<S, WEIGHTS>(simd, triangle, surface, 1.0, None);
+            return self.push_on::<S, KEEP>(simd, triangle, surface, 1.0, None);
         };
         // To keep the bound both with and without sag is to keep a tighter one halfway between.
         let [least, most] = sag.range();
         let taken = (most - least) / 2.0 * f64::from(self.scale);
         if taken < SLIGHT_SAG {
             let halfway = surface.raised(-(least + most) / 2.0);
-            return self.push_on::<S, WEIGHTS>(simd, triangle, halfway, 1.0 / (1.0 - taken), None);
+            return self.push_on::<S, KEEP>(simd, triangle, halfway, 1.0 / (1.0 - taken), None);
         }
-        self.push_on::<S, WEIGHTS>(simd, triangle, surface, 1.0, Some((sag, sag.plane())))
+        self.push_on::<S, KEEP>(simd, triangle, surface, 1.0, Some((sag, sag.plane())))
     }
 
     /// Errors from `surface` count `tighter` times over, and further as each sample's own sag has it.
     #[inline(always)]
-    fn push_on<S: Simd, const WEIGHTS: bool>(
+    fn push_on<S: Simd, const KEEP: u8>(
         &mut self,
         simd: S,
         triangle: &Triangle,
         surface: Plane,
         tighter: f64,
         sag: Option<(Sag, Plane)>,
-    ) -> usize {
+    ) -> Option<()> {
         let (scan, mut sags) = (Scan::new(triangle.corners, triangle.cover), [[0.0; ROWS]; 3]);
         let weight = Plane::through(triangle.corners, [tighter, 0.0, 0.0]);
         let (slope, weight_slope) = (surface.gradient[0] as f32, weight.gradient[0] as f32);
@@ -243,11 +257,11 @@ impl<'a> Samples<'a> {
         let [a, b, c] = triangle.corners;
         let (u, v) = ([b[0] - a[0], b[1] - a[1]], [c[0] - a[0], c[1] - a[1]]);
         let most = nearest_index((u[0] * v[1] - u[1] * v[0]) / 2.0 + u[0].abs() + v[0].abs()) + scan.rows.len();
-        if end + most + 3 * LANES > self.errors.len() {
+        if KEEP != NOTHING && end + most + 3 * LANES > self.errors.len() {
             self.grow(end + most);
         }
         if let Some(places) = self.by_columns(triangle, &scan) {
-            (end, row) = (self.push_each(places, surface, weight), scan.rows.end);
+            (end, row) = (self.push_each::<KEEP>(places, [surface, weight])?, scan.rows.end);
         }
         let errors = &mut self.errors[..];
         let weights = &mut self.weights[..errors.len()];
@@ -264,6 +278,7 @@ impl<'a> Samples<'a> {
                     [sags[0][k], sags[1][k], sags[2][k]] = sag.halved_along_row(plane, x, y);
                 }
             }
+            let mut worst = f32x8::splat(simd, 0.0);
             for k in 0..ROWS.min((scan.rows.end - row) as usize) {
                 let (mut from, mut to, mut steps) = (firsts[k], end, lanes);
                 end += counts[k];
@@ -280,8 +295,12 @@ impl<'a> Samples<'a> {
                         let tighter = one / (one - half.abs()).max(LEAST_ROOM);
                         (error, weight) = ((error + half) * tighter, weight * tighter);
                     }
-                    error.store_slice(&mut errors[to..to + LANES]);
-                    if WEIGHTS {
+                    if KEEP == NOTHING {
+                        worst = worst.max(steps.simd_lt(counts[k] as u32 as f32).select(error * error, worst));
+                    } else {
+                        error.store_slice(&mut errors[to..to + LANES]);
+                    }
+                    if KEEP == WEIGHTS {
                         weight.store_slice(&mut weights[to..to + LANES]);
                     }
                     (from, to, steps) = (from + LANES, to + LANES, steps + LANES as f32);
@@ -290,24 +309,37 @@ impl<'a> Samples<'a> {
                     }
                 }
             }
+            if KEEP == NOTHING && worst.simd_gt(1.0).any_true() {
+                return None;
+            }
             row += ROWS as i32;
         }
-        f32x8::splat(simd, 0.0).store_slice(&mut errors[end..end + LANES]);
-        f32x8::splat(simd, 0.0).store_slice(&mut weights[end..end + LANES]);
-        end = end.next_multiple_of(LANES);
-        self.runs.push((end, [slope, surface.gradient[1] as f32]));
-        end
+        if KEEP != NOTHING {
+            f32x8::splat(simd, 0.0).store_slice(&mut errors[end..end + LANES]);
+            f32x8::splat(simd, 0.0).store_slice(&mut weights[end..end + LANES]);
+            self.runs.push((end.next_multiple_of(LANES), [slope, surface.gradient[1] as f32]));
+        }
+        Some(())
     }
 
-    /// Starts a run one sample at a time. Returns where it ends.
+    /// Starts a run one sample at a time, given the surface and the weight. Returns where it ends.
     #[cold]
-    fn push_each(&mut self, places: impl Iterator<Item = [i32; 2]>, surface: Plane, weight: Plane) -> usize {
-        places.fold(self.end(), |end, [column, row]| {
-            let (x, y, ground) = (column.into(), row.into(), self.dem.sample(column as usize, row as usize));
-            self.errors[end] = (f64::from(ground) - surface.at(x, y)) as f32 * self.scale;
-            self.weights[end] = weight.at(x, y) as f32;
-            end + 1
-        })
+    fn push_each<const KEEP: u8>(
+        &mut self,
+        places: impl Iterator<Item = [i32; 2]>,
+        planes: [Plane; 2],
+    ) -> Option<usize> {
+        let mut end = self.end();
+        for [column, row] in places {
+            let [surface, weight] = planes.map(|plane| plane.at(column.into(), row.into()));
+            let error = (f64::from(self.dem.sample(column as usize, row as usize)) - surface) as f32 * self.scale;
+            if KEEP != NOTHING {
+                (self.errors[end], self.weights[end], end) = (error, weight as f32, end + 1);
+            } else if error.abs() > 1.0 {
+                return None;
+            }
+        }
+        Some(end)
     }
 
     #[cold]

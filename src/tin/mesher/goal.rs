@@ -49,7 +49,7 @@ impl<'a> Goal<'a> {
         let (subdivision, steps_in_bound) = match (mesher.minimize, mesher.effort) {
             (Minimize::Triangles, Effort::Best) if is_free => (8, 32.0),
             (Minimize::Triangles, _) => (1, 4.0),
-            (Minimize::Bytes, _) => (1, 2.0),
+            (Minimize::Bytes, _) => (1, 1.4),
         };
         Self {
             dem,

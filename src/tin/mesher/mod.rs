@@ -12,8 +12,10 @@ mod goal;
 mod patch;
 mod refine;
 mod relax;
+mod round;
 mod schedule;
 mod seed;
+mod shake;
 mod stray;
 mod thin;
 

@@ -11,6 +11,8 @@ use crate::tin::topology::NONE;
 /// Heights tried for one place. The cost is convex in the height, so two or three are usual.
 const HEIGHT_TRIALS: usize = 8;
 
+pub(super) const WAYS: [[i32; 2]; 8] = [[1, 0], [0, 1], [-1, 0], [0, -1], [1, 1], [-1, 1], [-1, -1], [1, -1]];
+
 /// A place and height for a vertex, and how its fan then fits.
 #[derive(Clone, Copy)]
 pub(super) struct Placement {
@@ -28,7 +30,7 @@ impl Patch<'_> {
     }
 
     /// Joins the ring to `vertex` as if it were at a point and height. Returns false if a triangle would fold.
-    fn raise_tent(&mut self, vertex: u32, point: Point, height: f64) -> bool {
+    pub fn raise_tent(&mut self, vertex: u32, point: Point, height: f64) -> bool {
         if !self.ring.iter().all(|&[a, b]| orient(point, self.mesh.point(a), self.mesh.point(b)) > 0) {
             return false;
         }
@@ -127,8 +129,7 @@ impl Patch<'_> {
                 } else {
                     let turn = self.random(8) as usize;
                     let far = 1 + self.random((self.samples.span() * per_sample / 32.0) as u32 + 1) as i32;
-                    let way = [[1, 0], [0, 1], [-1, 0], [0, -1], [1, 1], [-1, 1], [-1, -1], [1, -1]][turn];
-                    [0, 1].map(|axis| way[axis] * far * i32::from(axes[axis]))
+                    [0, 1].map(|axis| WAYS[turn][axis] * far * i32::from(axes[axis]))
                 };
                 let from = if guided { home } else { best.point };
                 let point = self.goal.offset(from, offset, grain);

@@ -4,7 +4,7 @@ use super::corridor::chord_stays;
 use super::draft::Role;
 use super::patch::Patch;
 use super::relax::Placement;
-use crate::tin::scan::Plane;
+use crate::tin::scan::greater;
 use crate::tin::topology::{Mark, NONE, previous};
 
 /// A pass of repair must leave no more than this share of the excess, or the repair is given up.
@@ -15,7 +15,7 @@ const NEGLIGIBLE: f32 = 1e-5;
 /// How hard to try for each vertex.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Zeal {
-    /// Neighbours to try merging into.
+    /// Neighbours to try merging into: one or two.
     pub targets: usize,
     /// The error, in bounds, that a collapse may leave for repair.
     pub slack: f32,
@@ -33,21 +33,23 @@ impl Patch<'_> {
 
     /// The same, but passes over merges that would move the surface by a mean square of over `most` squared bounds.
     pub fn thin_below(&mut self, zeal: Zeal, most: f32) {
-        let (mut targets, mut order, mut work) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut order, mut work) = (Vec::new(), Vec::new());
         for vertex in 0..self.vertices.len() as u32 {
-            self.rank_targets(vertex, &mut targets);
             // Taken in a row, vertices that hardly matter would grow one edge step by step, and scan it at each. So
             // every second one goes first, then every fourth.
             let number = Some(self.vertex(vertex).source).filter(|&source| source != NONE).unwrap_or(vertex);
             let rank = |change: f32| if change < NEGLIGIBLE { number.trailing_zeros() } else { change.to_bits() };
-            order.extend(targets.first().filter(|first| first.0 <= most).map(|&(change, _)| (rank(change), vertex)));
+            order.extend(
+                self.rank_targets(vertex)
+                    .next()
+                    .filter(|first| first.0 <= most)
+                    .map(|(change, _)| (rank(change), vertex)),
+            );
         }
         order.sort_unstable();
         for (_, vertex) in order {
-            self.rank_targets(vertex, &mut targets);
-            targets.retain(|&(change, _)| change <= most);
-            targets.truncate(zeal.targets);
-            let merges = targets.iter().filter_map(|&(_, target)| Some((target, self.try_merge(vertex, target)?)));
+            let targets = self.rank_targets(vertex).take(zeal.targets).filter(|&(change, _)| change <= most);
+            let merges = targets.filter_map(|(_, target)| Some((target, self.try_merge(vertex, target)?)));
             let Some((target, placement)) = merges.min_by(|a, b| a.1.score.worst.total_cmp(&b.1.score.worst)) else {
                 continue;
             };
@@ -77,35 +79,40 @@ impl Patch<'_> {
         holds
     }
 
-    /// The neighbours that a vertex may merge into, by how far they are from the planes of its faces.
-    fn rank_targets(&mut self, vertex: u32, targets: &mut Vec<(f32, u32)>) {
-        targets.clear();
-        let role = self.vertex(vertex).role;
+    /// The two best neighbours that a vertex may merge into, after how far each is from the planes of its faces.
+    fn rank_targets(&mut self, vertex: u32) -> impl Iterator<Item = (f32, u32)> + use<> {
+        let (role, mut best) = (self.vertex(vertex).role, [u64::MAX; 2]);
+        let unpack = |best: [u64; 2]| {
+            best.into_iter().filter(|&key| key != u64::MAX).map(|key| (f32::from_bits((key >> 32) as u32), key as u32))
+        };
         if matches!(role, Role::Corner | Role::Fixed) || self.mesh.leaving[vertex as usize] == NONE {
-            return;
+            return unpack(best);
         }
         self.mesh.fan(vertex, &mut self.fan);
         let mesh = &self.mesh;
+        let (home, height) = (self.goal.in_samples(mesh.point(vertex)), self.vertex(vertex).height);
+        let spoke = |end: u32| {
+            let [x, y] = self.goal.in_samples(mesh.point(end));
+            [x - home[0], y - home[1], self.vertex(end).height - height]
+        };
         // The area-weighted mean and covariance of the faces' gradients make a quadric round the vertex.
-        let (mut area, mut mean, mut moments) = (0.0, [0.0; 2], [0.0; 3]);
+        let (mut area, mut mean, mut moments, mut u) = (0.0, [0.0; 2], [0.0; 3], spoke(mesh.to(self.fan[0])));
         for &edge in &self.fan {
-            let triangle = self.triangle([vertex, mesh.to(edge), mesh.apex(edge)]);
-            let [a, b, c] = triangle.corners;
-            let weight = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
-            let [x, y] = Plane::through(triangle.corners, triangle.heights).gradient;
-            area += weight;
-            mean = [mean[0] + weight * x, mean[1] + weight * y];
-            moments = [moments[0] + weight * x * x, moments[1] + weight * x * y, moments[2] + weight * y * y];
+            let v = spoke(mesh.apex(edge));
+            let (weight, x, y) = (u[0] * v[1] - u[1] * v[0], u[2] * v[1] - v[2] * u[1], v[2] * u[0] - u[2] * v[0]);
+            let scale = weight.recip();
+            (area, mean, u) = (area + weight, [mean[0] + x, mean[1] + y], v);
+            moments = [moments[0] + scale * x * x, moments[1] + scale * x * y, moments[2] + scale * y * y];
         }
-        let (home, scale) = (self.goal.in_samples(mesh.point(vertex)), 1.0 / (area * self.goal.bound.powi(2)));
+        let scale = 1.0 / (area * self.goal.bound.powi(2));
         let mut offer = |target: u32| {
-            let place = self.goal.in_samples(mesh.point(target));
-            let (x, y) = (place[0] - home[0], place[1] - home[1]);
-            let z = self.vertex(target).height - self.vertex(vertex).height;
+            let [x, y, z] = spoke(target);
             let spread = moments[0] * x * x + 2.0 * moments[1] * x * y + moments[2] * y * y;
             let change = (area * z * z - 2.0 * z * (mean[0] * x + mean[1] * y) + spread) * scale;
             // On a plain, nearest first keeps any one fan from growing huge.
-            targets.push(((change.max(0.0) + 1e-12 * (x * x + y * y)) as f32, target));
+            let change = (greater(change, 0.0) + 1e-12 * (x * x + y * y)) as f32;
+            let offered = u64::from(change.to_bits()) << 32 | u64::from(target);
+            best = [best[0].min(offered), best[1].min(best[0].max(offered))];
         };
         for &edge in &self.fan {
             if role == Role::Free || mesh.edge(edge).mark != Mark::Free {
@@ -115,7 +122,7 @@ impl Patch<'_> {
                 offer(mesh.apex(edge));
             }
         }
-        targets.sort_unstable_by_key(|&(change, target)| (change.to_bits(), target));
+        unpack(best)
     }
 
     /// Whether the target may take a new height when a vertex merges into it.
