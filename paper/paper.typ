@@ -92,12 +92,14 @@ for it. It leaves most of the bound unused, since vertices sit on the surface, n
 mesher starts by insertion and then takes up that slack with local moves, each kept only if every sample stays within the
 bound. A vertex takes a new height or moves a little way, an edge is flipped, or an edge is collapsed and its
 neighbours are adjusted to repair the error. A guard stops thin triangles, which hold few samples, from cutting through
-the ground between them. Three efforts stop at different points of this work. A third method, _contours + bound_, keeps
+the ground between them. Three efforts stop at different points of this work; the longest also lets the mesh walk at
+random within the bound, which frees it where descent has stuck. A third method, _contours + bound_, keeps
 simplified contours as edges and adds the vertices that the bound needs.
 
 The file codes positions as a k-d tree, and predicts each height from the vertices around it. The decoder rebuilds the
 constrained Delaunay triangulation, so the file holds only the edges that differ from it. The mesher can be set to
-favour bytes, by coarser heights and places and more Delaunay edges. Where that mesh would still need a large share of the
+favour bytes, by annealing toward coarser places and more Delaunay edges, with coarser heights.
+Where that mesh would still need a large share of the
 samples, it keeps them all and rounds their heights. Such a file is a raster in all but name.
 
 = Results

@@ -248,8 +248,11 @@ impl Delaunay {
     }
 
     /// The edge of most segments that are edges already, and `NONE` for the others. One pass in the order of memory
-    /// is several times quicker than turning round each vertex.
+    /// is several times quicker than turning round each vertex, unless the segments are few.
     fn find_edges(&self, segments: &[[u32; 2]]) -> Vec<u32> {
+        if 16 * segments.len() < self.mesh.points.len() {
+            return vec![NONE; segments.len()];
+        }
         let (mut onward, mut found) = (vec![[NONE; 2]; self.mesh.points.len()], vec![NONE; segments.len()]);
         segments.iter().zip(0..).for_each(|(&[a, b], segment)| onward[a as usize] = [b, segment]);
         for face in 0..self.mesh.face_count() {

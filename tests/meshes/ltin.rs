@@ -133,6 +133,14 @@ fn a_mesh_that_overlaps_itself_is_not_written() {
 }
 
 #[test]
+fn a_mesh_with_two_vertices_in_one_place_is_not_written() {
+    let grid = Dem::from_fn(3, 3, |_, _| 0.0).unwrap().grid().clone();
+    let vertices = [[0.0, 0.0, 1.0], [2.0, 0.0, 2.0], [2.0, 2.0, 3.0], [0.0, 2.0, 4.0], [2.0, 2.0, 5.0]];
+    let tin = Tin::from_mesh(grid, &vertices, vec![[0, 1, 2], [0, 4, 3]]).unwrap();
+    assert!(tin.to_ltin().unwrap_err().to_string().contains("the same place"));
+}
+
+#[test]
 fn empty_and_foreign_input() {
     assert!(refusal(b"").contains("not a .ltin file") && refusal(b"ply\nformat").contains("not a .ltin file"));
 }

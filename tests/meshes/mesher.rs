@@ -113,6 +113,17 @@ fn minimizing_bytes_makes_a_smaller_file_on_smooth_ground_and_on_rough() {
 }
 
 #[test]
+fn annealing_makes_a_smaller_file_and_the_same_one_on_any_number_of_threads() {
+    let (dem, mesher) = (rolling(150, 150), Mesher::within(1.5).minimize(Minimize::Bytes));
+    let [one, three] =
+        [1, 3].map(|count| on_threads(count, || mesher.clone().effort(Effort::Best).mesh(&dem).unwrap()));
+    assert_valid(&dem, &one, 1.5);
+    assert_eq!(count_strays(&dem, &one, 1.5), 0);
+    let [one, three, plain] = [one, three, mesher.mesh(&dem).unwrap()].map(|tin| tin.to_ltin().unwrap());
+    assert!(one == three && 100 * one.len() < 88 * plain.len(), "{} against {}", one.len(), plain.len());
+}
+
+#[test]
 fn progress_adds_up_to_one() {
     let done = Mutex::new(0.0);
     Mesher::within(2.0).mesh_with_progress(&rolling(300, 100), |share| *done.lock().unwrap() += share).unwrap();

@@ -42,7 +42,7 @@ pub enum Effort {
     /// Then remove those that their neighbours can stand in for
     #[default]
     Default,
-    /// Then go on moving and removing them, about fifteen times as long
+    /// Then go on moving and removing them, about fifteen times as long; for bytes, fifty
     Best,
 }
 
@@ -191,9 +191,9 @@ mod tests {
     #[test]
     fn every_instruction_set_gives_the_same_mesh() {
         let moon = Dem::open("datasets/moon.tif").unwrap();
-        let dem = Dem::from_fn(300, 90, |x, y| moon.sample(x, y + 200)).unwrap();
+        let dem = Dem::from_fn(300, 30, |x, y| moon.sample(x, y + 200)).unwrap();
         for minimize in [Minimize::Triangles, Minimize::Bytes] {
-            let mesher = Mesher::within(500.0).minimize(minimize);
+            let mesher = Mesher::within(1200.0).effort(Effort::Best).minimize(minimize);
             let [scalar, vector] =
                 [Level::fallback(), Level::new()].map(|simd| Mesher { simd, ..mesher.clone() }.mesh(&dem).unwrap());
             assert!(scalar.vertices().eq(vector.vertices()) && scalar.triangles() == vector.triangles());
