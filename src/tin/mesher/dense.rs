@@ -8,7 +8,7 @@ use crate::tin::scan::whole;
 use crate::{Dem, Result, Tin};
 
 /// A vertex that must be placed takes about ten bits, and one of a full grid about one at the same bound.
-const SAMPLES_A_VERTEX: f64 = 9.0;
+const SAMPLES_A_VERTEX: f64 = 10.0;
 /// Below this many vertices the header is most of a file, whichever the mesh.
 const FLOOR: usize = 100;
 
