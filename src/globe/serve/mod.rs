@@ -12,8 +12,8 @@ use std::net::{IpAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{Request, State};
+use axum::handler::Handler;
 use axum::http::uri::Authority;
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -92,8 +92,7 @@ impl Server {
             let is_loopback = listener.local_addr()?.ip().is_loopback();
             let (viewer, files) = (viewer::documents(self.cesium.is_some()), Files::new(self.cache));
             let site = Arc::new(Site { server: self, viewer, files, is_loopback });
-            let router = Router::new().fallback(answer).with_state(site);
-            workers::run(&listener, &router)
+            workers::run(&listener, |dealt| axum::serve(dealt, answer.with_state(site.clone())).into_future())
         };
         serve().map_err(|cause| Error::Invalid(format!("cannot serve: {cause}")))
     }

@@ -6,14 +6,13 @@ use std::io;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::time::Duration;
 
-use axum::Router;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 /// How long to wait when a connection cannot be accepted, as when the process has no file descriptor left.
 const PAUSE: Duration = Duration::from_millis(20);
 
 /// The connections that are dealt to one thread.
-struct Dealt {
+pub(super) struct Dealt {
     connections: UnboundedReceiver<(TcpStream, SocketAddr)>,
     address: SocketAddr,
 }
@@ -38,13 +37,16 @@ impl axum::serve::Listener for Dealt {
 }
 
 /// Deals connections to the threads in turn, for as long as they last.
-pub(super) fn run(listener: &TcpListener, router: &Router) -> io::Result<()> {
+pub(super) fn run<F>(listener: &TcpListener, serve: impl Fn(Dealt) -> F) -> io::Result<()>
+where
+    F: Future<Output = io::Result<()>> + Send + 'static,
+{
     let mut workers = Vec::new();
     for _ in 0..rayon::current_num_threads() {
         let (worker, connections) = unbounded_channel();
-        let serving = axum::serve(Dealt { connections, address: listener.local_addr()? }, router.clone());
+        let serving = serve(Dealt { connections, address: listener.local_addr()? });
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        std::thread::Builder::new().spawn(move || runtime.block_on(serving.into_future()))?;
+        std::thread::Builder::new().spawn(move || runtime.block_on(serving))?;
         workers.push(worker);
     }
     for worker in workers.iter().cycle() {
