@@ -1,29 +1,13 @@
-//! Meshing one tile of a globe: its sides fall between samples, its vertices lie on a lattice of its own, and its
-//! triangles are chords of a sphere.
-#![cfg_attr(not(feature = "globe"), allow(dead_code))]
+//! The lattice of one tile of a globe: its sides fall between samples, and its triangles are chords of a sphere.
 
-use super::draft::{Role, Vertex};
 use super::fit::Triangle;
-use super::goal::Goal;
-use super::patch::Patch;
-use super::round::Round;
-use super::thin::Zeal;
-use super::{Effort, Mesher};
 use crate::lattice::Point;
-use crate::tin::delaunay::Delaunay;
 use crate::tin::scan::{Plane, greater, lesser, nearest};
-use crate::tin::topology::{Mark, NONE, Topology};
-use crate::{Dem, Result};
-
-/// A pyramid has many tiles, so by default each gets one short round of thinning: a tenth more triangles than the
-/// usual two rounds leave, in two thirds of the time.
-const QUICK: Zeal = Zeal { targets: 1, slack: 1.1, passes: 1, tries: 1 };
-/// Merges that would move the surface by more than the root of this, in bounds, seldom hold.
-const HOPELESS: f32 = 8.0;
 
 /// A square lattice over part of a longitude-latitude grid whose rows run north.
 pub(crate) struct Curved {
-    side: i32,
+    #[cfg(feature = "globe")]
+    pub(super) side: i32,
     /// The column and row of the lattice's origin.
     origin: [f64; 2],
     /// Samples in a lattice step, and its reciprocal.
@@ -47,6 +31,7 @@ pub(super) struct Sag {
 impl Curved {
     /// A lattice of `side` steps between two corners, which are given in samples and leave a ring of samples outside.
     /// `radians` are those in a column and a row, and `latitude` is the first row's.
+    #[cfg(feature = "globe")]
     pub fn new(side: i32, [origin, end]: [[f64; 2]; 2], radians: [f64; 2], latitude: f64, radius: f64) -> Self {
         let scale = [0, 1].map(|axis| (end[axis] - origin[axis]) / f64::from(side));
         let [x, y] = radians;
@@ -82,31 +67,6 @@ impl Curved {
         let (rx, ry) = (gx / self.radius, gy / self.radius);
         let form = [xx + drift_north * gy + gx * rx, drift_east * gx + 2.0 * gx * ry, yy + gy * ry];
         Sag { corners: triangle.corners, form }
-    }
-
-    /// Meshes the inside of a border, with heights that are multiples of `step`. The bound is aimed at both with and
-    /// without sag, but is not guaranteed: the sag is approximate, and vertices miss their samples a little.
-    ///
-    /// Returns the mesh, in which deleted faces and vertices keep their places, and each vertex's height.
-    pub fn mesh(
-        &self,
-        dem: &Dem,
-        border: &[(Point, f64)],
-        [bound, step]: [f64; 2],
-        effort: Effort,
-    ) -> Result<(Topology, Vec<f64>)> {
-        let goal = Goal::new(&Mesher::within(bound), dem, bound, None);
-        let goal = Goal { curved: Some(self), step: Some(step), bound, ..goal };
-        let mut mesh = Delaunay::new([self.side; 2], border.iter().map(|vertex| vertex.0).collect())?.mesh;
-        mesh.edges.iter_mut().filter(|edge| edge.twin == NONE).for_each(|edge| edge.mark = Mark::Locked);
-        let fixed = |&(_, height): &(Point, f64)| Vertex { height, source: NONE, role: Role::Fixed, on_outline: true };
-        let mut patch = Patch::new(&goal, mesh, border.iter().map(fixed).collect());
-        patch.refine();
-        match effort {
-            Effort::Default => patch.thin_below(QUICK, HOPELESS),
-            _ => Round::plan(&goal, effort).iter().for_each(|round| round.run(&mut patch)),
-        }
-        Ok((patch.mesh, patch.vertices.iter().map(|vertex| vertex.height).collect()))
     }
 }
 

@@ -18,6 +18,8 @@ mod seed;
 mod shake;
 mod stray;
 mod thin;
+#[cfg(feature = "globe")]
+mod tile;
 
 use fearless_simd::Level;
 
