@@ -82,6 +82,20 @@ class Tiles(unittest.TestCase):
         heights[123, 234], heights[300:] = -2500, -2000
         self.audited(2, self.raster("steps.tif", heights, LON_LAT, Affine(0.001, 0, 20.1003, 0, -0.001, -30.2004)))
 
+    def test_walls_of_four_kilometres_are_held_at_every_level(self):
+        row, column = np.mgrid[:200, :200]
+        heights = np.where(row > 0.37 * column + 110, 1000.0, -3000.0)
+        heights[np.hypot(row - 50, column - 100) < 30] = 1000
+        heights[(np.random.default_rng(1).random(heights.shape) < 5e-4) & (heights < 0)] = 1000
+        # The first lies over a corner of every tile from level 4 down.
+        for crs, place in [
+            (LON_LAT, Affine(0.001, 0, 22.4003, 0, -0.001, -33.6204)),
+            (SOUTH_POLAR, Affine(60, 0, -5010, 0, -60, 900_020)),
+        ]:
+            with self.subTest(crs):
+                self.audited(10, self.raster("walls.tif", heights, crs, place))
+                shutil.rmtree(self.folder / "tiles")
+
     def test_other_projections(self):
         for name, corner in {
             "tmerc +lon_0=179.9 +k=0.999 +x_0=250000": (230_000, 900_000),

@@ -14,19 +14,19 @@ use rayon::prelude::*;
 
 #[cfg(feature = "sky")]
 pub(crate) use cells::blend;
-#[cfg(feature = "sky")]
-pub(crate) use georef::footprint::lon_lat_of;
 #[cfg(any(feature = "sky", feature = "impact"))]
 pub(crate) use georef::footprint::tangent_frame;
+pub(crate) use georef::footprint::{lon_lat_of, up_at};
 pub use georef::{Body, Crs, Footprint, Georef};
 pub use grid::Grid;
 pub(crate) use memory::{ensure_memory, ensure_room};
+pub(crate) use read::sample::{EMPTY, union};
 pub use read::{About, DemFile, MAX_SIDE, Options, Part, Window};
 
 use crate::error::ensure;
 use crate::{Error, Result};
 use heights::Heights;
-use read::sample::{EMPTY, range_of, union};
+use read::sample::range_of;
 
 /// A digital elevation model: heights in metres above the datum, row by row, NaN where there is no data.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use nalgebra::Vector3;
 
 use super::mesh::Vertex;
-use crate::dem::{Footprint, Grid};
+use crate::dem::{Body, Footprint, Grid, lon_lat_of, up_at};
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -95,7 +95,8 @@ pub(crate) struct Placement<'a> {
     pub mirrored: bool,
     /// The body's equatorial radius.
     pub radius: f64,
-    eccentricity_squared: f64,
+    /// Of use in the body frame only.
+    body: Body,
     /// In the body frame only.
     pub cylinder: Option<Cylinder>,
     /// Bends a grid round its body where the georeference alone cannot.
@@ -132,7 +133,7 @@ impl<'a> Placement<'a> {
             exaggeration,
             mirrored: frame != Frame::Grid && georef.transform().is_none_or(|t| t[1] * t[5] < t[2] * t[4]),
             radius: body.map_or(0.0, |body| body.equatorial_radius),
-            eccentricity_squared: body.map_or(0.0, |body| body.eccentricity_squared()),
+            body: body.cloned().unwrap_or_else(Body::moon),
             cylinder: body.and_then(|_| Cylinder::of(grid)),
             footprint,
             origin,
@@ -168,12 +169,12 @@ impl<'a> Placement<'a> {
             }
             Frame::Body => {
                 // The normal through a point meets the axis at −e² N sin φ. Each step gains a factor of e².
-                let steps = if self.eccentricity_squared == 0.0 { 0 } else { 12 };
+                let squared = self.body.eccentricity_squared();
+                let steps = if squared == 0.0 { 0 } else { 12 };
                 let up = (0..steps).fold(Vector3::new(x, y, z).normalize(), |up, _| {
-                    Vector3::new(x, y, z + self.eccentricity_squared * self.normal_length(up) * up.z).normalize()
+                    Vector3::new(x, y, z + squared * self.body.normal_length(up) * up.z).normalize()
                 });
-                let lon_lat = [up.y.atan2(up.x), up.z.atan2(up.xy().norm())].map(f64::to_degrees);
-                let [column, mut row] = georef.from_lon_lat(lon_lat).unwrap_or([f64::NAN; 2]);
+                let [column, mut row] = georef.from_lon_lat(lon_lat_of(up)).unwrap_or([f64::NAN; 2]);
                 if let Some(cylinder) = self.cylinder.filter(|_| x == 0.0 && y == 0.0) {
                     row = cylinder.poles[usize::from(row > (cylinder.poles[0] + cylinder.poles[1]) / 2.0)];
                 }
@@ -194,22 +195,12 @@ impl<'a> Placement<'a> {
         if self.cylinder.is_some_and(|cylinder| cylinder.is_pole(vertex)) {
             return Vector3::z() * lon_lat[1].signum();
         }
-        let [(sin_lon, cos_lon), (sin_lat, cos_lat)] = lon_lat.map(|degrees| degrees.to_radians().sin_cos());
-        Vector3::new(cos_lat * cos_lon, cos_lat * sin_lon, sin_lat)
+        up_at(lon_lat)
     }
 
     /// The point `height` above the place on the body whose normal is `up`.
     pub fn above(&self, up: Vector3<f64>, height: f64) -> Vector3<f64> {
-        let length = self.normal_length(up);
-        up * (length + height) - Vector3::z() * (self.eccentricity_squared * length * up.z)
-    }
-
-    /// The distance from the ellipsoid to its axis along a normal: geodesy's N.
-    fn normal_length(&self, up: Vector3<f64>) -> f64 {
-        match self.eccentricity_squared {
-            0.0 => self.radius,
-            squared => self.radius / (1.0 - squared * up.z * up.z).sqrt(),
-        }
+        self.body.above(up, height)
     }
 
     /// The frame's units from one column to the next, and from one row to the next.
@@ -222,7 +213,7 @@ impl<'a> Placement<'a> {
 
     /// Refuses a height that would pass through the body's centre and turn the mesh inside out.
     pub fn check_depth(&self, height: f64) -> Result<()> {
-        let floor = -self.radius * (1.0 - self.eccentricity_squared.abs());
+        let floor = -self.radius * (1.0 - self.body.eccentricity_squared().abs());
         ensure!(
             self.frame != Frame::Body || height * self.exaggeration > floor,
             "a height of {height:.0} m, exaggerated {} times, lies past the body's centre",

@@ -31,7 +31,7 @@ pub use table::Table;
 pub use time::{MAX_TIMES, Step, Time};
 
 use crate::Result;
-use crate::dem::{Footprint, lon_lat_of, tangent_frame};
+use crate::dem::{Footprint, lon_lat_of, tangent_frame, up_at};
 use crate::error::ensure;
 
 /// The right ascension and declination of Saturn's pole.
@@ -53,10 +53,7 @@ impl Site {
         ensure!(latitude.abs() <= 90.0, "a latitude is between -90° and 90°, not {latitude}");
         ensure!(longitude.abs() <= 360.0, "a longitude is between -360° and 360°, not {longitude}");
         ensure!((-1e5..=1e8).contains(&height), "a height is between -100 km and 100,000 km, not {height} m");
-        let (body, up) = (world.body(), tangent_frame(lon_lat).column(2).into_owned());
-        let normal = body.equatorial_radius / (1.0 - body.eccentricity_squared() * up.z * up.z).sqrt();
-        let position = up * (normal + height) - Vector3::z() * (body.eccentricity_squared() * normal * up.z);
-        Ok(Self { world, lon_lat, position })
+        Ok(Self { world, lon_lat, position: world.body().above(up_at(lon_lat), height) })
     }
 
     /// The place at a column and row of a grid.
@@ -173,7 +170,7 @@ impl Sky {
             Object::Sun => (self.sunlight(self.site.position, self.site.world.other()), DAU),
             _ => ((1.0 + phase_angle.cos()) / 2.0, to_sun.norm()),
         };
-        let pole = self.from_celestial * tangent_frame(SATURN_POLE).column(2);
+        let pole = self.from_celestial * up_at(SATURN_POLE);
         let ring_tilt = (pole.dot(&to_sun) / from_sun * -pole.dot(&toward) / distance).max(0.0).sqrt();
         Sight {
             azimuth: (local.x.atan2(local.y).to_degrees() + 360.0) % 360.0,

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::dem::tangent_frame;
+use crate::dem::up_at;
 
 /// A star that the naked eye can see, or nearly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub fn stars() -> &'static [Star] {
     static STARS: LazyLock<Vec<Star>> = LazyLock::new(|| {
         let star = |line: &str| {
             let mut fields = line.split(',').map_while(|field| field.parse::<f64>().ok());
-            let direction = tangent_frame([15.0 * fields.next()?, fields.next()?]).column(2).into();
+            let direction = up_at([15.0 * fields.next()?, fields.next()?]).into();
             Some(Star { direction, magnitude: fields.next()? })
         };
         include_str!("../../datasets/stars.csv").lines().filter_map(star).collect()

@@ -86,6 +86,18 @@ fn deeper_levels_follow_the_data_and_not_its_rectangle() {
 }
 
 #[test]
+fn a_pit_with_walls_of_four_kilometres_is_held_at_every_level() {
+    let work = tempdir().unwrap();
+    let pit = |x: f32, y: f32| if (x - 80.0).hypot(y - 70.0) < 45.0 { -4000.0 } else { 0.0 };
+    let dem = save(work.path().join("pit.tif"), Body::moon(), [22.4303, -33.6804, 0.001], [150, 150], pit);
+    let pyramid = tile(Tiler::within(10.0).imagery(Imagery::None), &[&dem], &work.path().join("tiles")).unwrap();
+    assert!(pyramid.total().max_error <= 10.0 && pyramid.levels[5].outlier_error > 0.0);
+    for level in pyramid.levels {
+        assert!(level.outlier_error <= level.assumed_error, "{level:?}");
+    }
+}
+
+#[test]
 fn what_cannot_be_tiled_is_refused_before_anything_is_written() {
     let work = tempdir().unwrap();
     let (dem, out) = (hills(work.path()), work.path().join("tiles"));
@@ -110,9 +122,10 @@ fn what_cannot_be_tiled_is_refused_before_anything_is_written() {
 #[test]
 fn a_bound_that_fails_midway_leaves_the_folder_free() {
     let work = tempdir().unwrap();
-    let dem = save(work.path().join("coarse.tif"), Body::moon(), [-180.0, 90.0, 9.0], [40, 20], |_, _| 0.0);
+    // The first row is less than a step from the pole, which has only one height.
+    let dem = save(work.path().join("coarse.tif"), Body::moon(), [-180.0, 94.4999, 9.0], [40, 20], |x, _| 100.0 * x);
     let out = work.path().join("tiles");
-    assert!(tile(Tiler::within(0.01), &[&dem], &out).unwrap_err().to_string().contains("in tile"));
+    assert!(tile(Tiler::within(50.0), &[&dem], &out).unwrap_err().to_string().contains("in tile"));
     assert!(contents(&out).is_empty());
     tile(Tiler::within(5000.0).imagery(Imagery::None), &[&dem], &out).unwrap();
 }

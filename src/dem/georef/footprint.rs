@@ -3,7 +3,9 @@
 use nalgebra::{Matrix3, Vector3};
 
 use super::Body;
-use super::mercator::Mercator;
+use super::crs::Kind;
+use super::method::MERCATOR;
+use super::projection::Projection;
 use crate::dem::Grid;
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -25,18 +27,22 @@ pub struct Footprint {
 
 #[derive(Clone, Debug)]
 enum Map {
-    /// One that the georeference itself turns into degrees.
-    Own,
-    Mercator(Mercator),
+    Own(Projection),
     /// A flat map that touches the body at the grid's centre: east, north and up there, and radians in a map unit.
     Tangent(Matrix3<f64>, [f64; 2]),
 }
 
+/// The unit vertical at a longitude and latitude, in the body's frame. At a pole it is the same for any longitude.
+#[inline]
+pub(crate) fn up_at(lon_lat: [f64; 2]) -> Vector3<f64> {
+    let [(sin, cos), (z, ring)] = lon_lat.map(|degrees| degrees.to_radians().sin_cos());
+    let ring = if lon_lat[1].abs() == 90.0 { 0.0 } else { ring };
+    Vector3::new(ring * cos, ring * sin, z)
+}
+
 /// Columns of east, north and up at a longitude and latitude, in the body's frame.
 pub(crate) fn tangent_frame(lon_lat: [f64; 2]) -> Matrix3<f64> {
-    let [(sin_lon, cos_lon), (sin_lat, cos_lat)] = lon_lat.map(|degrees| degrees.to_radians().sin_cos());
-    let east = Vector3::new(-sin_lon, cos_lon, 0.0);
-    let up = Vector3::new(cos_lat * cos_lon, cos_lat * sin_lon, sin_lat);
+    let (east, up) = (up_at([lon_lat[0] + 90.0, 0.0]), up_at(lon_lat));
     Matrix3::from_columns(&[east, up.cross(&east), up])
 }
 
@@ -45,14 +51,31 @@ pub(crate) fn lon_lat_of(direction: Vector3<f64>) -> [f64; 2] {
     [direction.y.atan2(direction.x), direction.z.atan2(direction.xy().norm())].map(f64::to_degrees)
 }
 
+impl Body {
+    /// The point `height` metres above the place on the datum whose vertical is `up`.
+    #[inline]
+    pub(crate) fn above(&self, up: Vector3<f64>, height: f64) -> Vector3<f64> {
+        let length = self.normal_length(up);
+        up * (length + height) - Vector3::z() * (self.eccentricity_squared() * length * up.z)
+    }
+
+    /// The distance from the ellipsoid to its axis along a vertical: geodesy's N.
+    #[inline]
+    pub(crate) fn normal_length(&self, up: Vector3<f64>) -> f64 {
+        self.equatorial_radius / (1.0 - self.eccentricity_squared() * up.z * up.z).sqrt()
+    }
+}
+
 impl Footprint {
-    /// Of a geographic, equirectangular, polar stereographic, Mercator or transverse Mercator grid on a stated body.
+    /// Of a grid on a stated body, in longitude and latitude or a map projection that `docs/tiles.md` lists. The
+    /// whole grid must lie on the body, as the corners of an oval world map do not.
     pub fn of(grid: &Grid) -> Result<Self> {
-        let georef = &grid.georef;
-        let map = match georef.to_lon_lat(grid.centre()) {
-            Some(_) => Some(Map::Own),
-            None => georef.transform().and(Mercator::of(georef.crs())).map(Map::Mercator),
-        };
+        let (georef, [right, bottom]) = (&grid.georef, grid.centre().map(|half| 2.0 * half));
+        let corners = [[0.0, 0.0], [right, 0.0], [0.0, bottom], [right, bottom]];
+        // A Mercator map may go on past the meridian opposite its own.
+        let is_endless = matches!(&georef.crs.kind, Kind::Projected(method, _) if method.code == MERCATOR);
+        let is_on_body = |map: &Projection| is_endless || corners.iter().all(|&corner| map.degrees(corner).is_some());
+        let map = Projection::new(georef).filter(is_on_body).map(Map::Own);
         let (Some(map), Some(body)) = (map, georef.body()) else {
             let crs = georef.crs();
             return Err(Error::Invalid(format!("the grid has no longitudes and latitudes (coordinate system: {crs})")));
@@ -88,8 +111,7 @@ impl Footprint {
     pub fn to_lon_lat(&self, place: [f64; 2]) -> [f64; 2] {
         let georef = &self.grid.georef;
         match &self.map {
-            Map::Own => georef.to_lon_lat(place).unwrap_or([f64::NAN; 2]),
-            Map::Mercator(mercator) => mercator.inverse(georef.to_map(place)),
+            Map::Own(projection) => projection.inverse(place).unwrap_or([f64::NAN; 2]),
             Map::Tangent(frame, scale) => {
                 let (at, centre) = (georef.to_map(place), georef.to_map(self.grid.centre()));
                 lon_lat_of(frame * Vector3::new((at[0] - centre[0]) * scale[0], (at[1] - centre[1]) * scale[1], 1.0))
@@ -102,14 +124,13 @@ impl Footprint {
     pub fn from_lon_lat(&self, lon_lat: [f64; 2]) -> [f64; 2] {
         let (georef, centre) = (&self.grid.georef, self.grid.centre());
         match &self.map {
-            Map::Own => {
-                let [column, row] = georef.from_lon_lat(lon_lat).unwrap_or([f64::NAN; 2]);
+            Map::Own(projection) => {
+                let [column, row] = projection.place(lon_lat).unwrap_or([f64::NAN; 2]);
                 let turns = |turn: f64| ((column - centre[0]) / turn).round() * turn;
                 [column - georef.columns_per_turn().map_or(0.0, turns), row]
             }
-            Map::Mercator(mercator) => georef.from_map(mercator.forward(lon_lat)),
             Map::Tangent(frame, scale) => {
-                let (local, centre) = (frame.tr_mul(&tangent_frame(lon_lat).column(2)), georef.to_map(centre));
+                let (local, centre) = (frame.tr_mul(&up_at(lon_lat)), georef.to_map(centre));
                 georef.from_map([0, 1].map(|k| centre[k] + local[k] / local.z.max(0.0) / scale[k]))
             }
         }
@@ -117,7 +138,7 @@ impl Footprint {
 
     /// The unit vertical at a column and row: x toward 0° E on the equator, z toward the north pole.
     pub fn up(&self, place: [f64; 2]) -> [f64; 3] {
-        tangent_frame(self.to_lon_lat(place)).column(2).into()
+        up_at(self.to_lon_lat(place)).into()
     }
 
     /// The inverse of [`Footprint::up`].

@@ -70,6 +70,8 @@ pub(crate) struct Method {
     pub code: u16,
     /// GDAL's name in WKT 1, then the names that others use.
     pub names: &'static [&'static str],
+    /// PROJ's name, if it is one that `proj4rs` is asked for.
+    pub proj: Option<&'static str>,
     own: &'static [Named],
 }
 
@@ -84,44 +86,48 @@ pub(crate) const OBLIQUE_STEREOGRAPHIC: u16 = 16;
 pub(crate) const EQUIRECTANGULAR: u16 = 17;
 
 const fn method(code: u16, names: &'static [&'static str], own: &'static [Named]) -> Method {
-    Method { code, names, own }
+    Method { code, names, proj: None, own }
+}
+
+const fn proj(proj: &'static str, code: u16, names: &'static [&'static str], own: &'static [Named]) -> Method {
+    Method { code, names, proj: Some(proj), own }
 }
 
 #[rustfmt::skip]
 static METHODS: &[Method] = &[
-    method(TRANSVERSE_MERCATOR, &["Transverse_Mercator", "Gauss_Kruger"], &[LAT, LON, K]),
+    proj("etmerc", TRANSVERSE_MERCATOR, &["Transverse_Mercator", "Gauss_Kruger"], &[LAT, LON, K]),
     method(3, &["Hotine_Oblique_Mercator"], HOTINE),
-    method(MERCATOR, &["Mercator_1SP", "Mercator_2SP", "Mercator"], &[LON, K, SP1]),
-    method(LAMBERT_2SP, &["Lambert_Conformal_Conic_2SP", "Lambert_Conformal_Conic", "Lambert_Conformal"],
+    proj("merc", MERCATOR, &["Mercator_1SP", "Mercator_2SP", "Mercator"], &[LON, K, SP1]),
+    proj("lcc", LAMBERT_2SP, &["Lambert_Conformal_Conic_2SP", "Lambert_Conformal_Conic", "Lambert_Conformal"],
         &[(Latitude, "latitude_of_origin", 3085), (Longitude, "central_meridian", 3084), SP1, SP2]),
-    method(LAMBERT_1SP, &["Lambert_Conformal_Conic_1SP"], &[LAT, LON, K]),
-    method(10, &["Lambert_Azimuthal_Equal_Area"], &[LAT_C, LON_C]),
-    method(ALBERS, &["Albers_Conic_Equal_Area", "Albers", "Albers_Equal_Area", "Albers_Conical_Equal_Area"],
+    proj("lcc", LAMBERT_1SP, &["Lambert_Conformal_Conic_1SP"], &[LAT, LON, K]),
+    proj("laea", 10, &["Lambert_Azimuthal_Equal_Area"], &[LAT_C, LON_C]),
+    proj("aea", ALBERS, &["Albers_Conic_Equal_Area", "Albers", "Albers_Equal_Area", "Albers_Conical_Equal_Area"],
         &[(Latitude, "latitude_of_center", 3081), (Longitude, "longitude_of_center", 3080), SP1, SP2]),
     method(12, &["Azimuthal_Equidistant"], &[LAT_C, LON_C]),
-    method(13, &["Equidistant_Conic"],
+    proj("eqdc", 13, &["Equidistant_Conic"],
         &[(Latitude, "latitude_of_center", 3081), (Longitude, "longitude_of_center", 3080), SP1, SP2]),
-    method(STEREOGRAPHIC, &["Stereographic"], &[LAT_CO, LON_CM, K]),
+    proj("stere", STEREOGRAPHIC, &["Stereographic"], &[LAT_CO, LON_CM, K]),
     method(POLAR_STEREOGRAPHIC,
         &["Polar_Stereographic", "Stereographic_North_Pole", "Stereographic_South_Pole",
             "Polar_Stereographic_variant_A", "Polar_Stereographic_variant_B"],
         &[LAT, (Longitude, "central_meridian", 3095), K]),
-    method(OBLIQUE_STEREOGRAPHIC, &["Oblique_Stereographic", "Double_Stereographic"], &[LAT, LON, K]),
+    proj("sterea", OBLIQUE_STEREOGRAPHIC, &["Oblique_Stereographic", "Double_Stereographic"], &[LAT, LON, K]),
     method(EQUIRECTANGULAR,
         &["Equirectangular", "Equidistant_Cylindrical", "Equidistant_Cylindrical_Spherical", "Plate_Carree",
             "Simple_Cylindrical", "Equirectangular_Cylindrical"],
         &[LAT_CO, LON_CM, SP1]),
-    method(18, &["Cassini_Soldner", "Cassini"], &[LAT, LON]),
-    method(19, &["Gnomonic"], &[LAT_CO, LON_CM]),
-    method(20, &["Miller_Cylindrical"], &[LAT_C, LON_C]),
-    method(21, &["Orthographic"], &[LAT_CO, LON_CM]),
-    method(22, &["Polyconic"], &[LAT, LON]),
+    proj("cass", 18, &["Cassini_Soldner", "Cassini"], &[LAT, LON]),
+    proj("gnom", 19, &["Gnomonic"], &[LAT_CO, LON_CM]),
+    proj("mill", 20, &["Miller_Cylindrical"], &[LAT_C, LON_C]),
+    proj("ortho", 21, &["Orthographic"], &[LAT_CO, LON_CM]),
+    proj("poly", 22, &["Polyconic"], &[LAT, LON]),
     method(23, &["Robinson"], &[LON_C]),
-    method(24, &["Sinusoidal", "Sinusoidal_Equal_Area"], &[LON_C]),
+    proj("sinu", 24, &["Sinusoidal", "Sinusoidal_Equal_Area"], &[LON_C]),
     method(25, &["VanDerGrinten"], &[LON_CM]),
     method(26, &["New_Zealand_Map_Grid"], &[LAT, LON]),
     method(27, &["Transverse_Mercator_South_Orientated"], &[LAT, LON, K]),
-    method(28, &["Cylindrical_Equal_Area"], &[LON, SP1]),
+    proj("cea", 28, &["Cylindrical_Equal_Area"], &[LON, SP1]),
     method(9815, &["Hotine_Oblique_Mercator_Azimuth_Center"], HOTINE),
 ];
 

@@ -4,8 +4,8 @@ mod body;
 pub(crate) mod crs;
 mod encode;
 pub(crate) mod footprint;
-mod mercator;
 pub(crate) mod method;
+pub(crate) mod projection;
 pub(crate) mod wkt;
 
 pub use body::Body;

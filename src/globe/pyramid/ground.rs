@@ -29,10 +29,7 @@ impl Ground {
     pub fn new(tile: Tile, mosaic: &Mosaic, finest: &Source) -> Self {
         let (bounds, width) = (tile.bounds(), tile.width());
         let cell = f64::from(1u32 << finest.depth.saturating_sub(tile.level));
-        let is_here = |sheet: &&super::sheet::Sheet| {
-            std::ptr::eq(sheet.source, finest) && !sheet.cells_within(bounds)[0].is_empty()
-        };
-        let sheet = mosaic.sheets.iter().find(is_here);
+        let sheet = mosaic.sheets.iter().find(|sheet| std::ptr::eq(sheet.source, finest) && sheet.reaches(bounds));
         let lattice = |axis: usize| {
             if let Some((node, axes)) = sheet.and_then(|sheet| sheet.degrees_at(axis, 0)).zip(finest.axes) {
                 let step = axes.step[axis].abs() * cell;

@@ -3,13 +3,14 @@
 //! A tile depends on the sources alone, never on another tile. So jobs can run in any order, on any machine, and
 //! again after a crash, and give the same bytes.
 
+mod between;
+mod facet;
 mod folder;
 mod ground;
 mod imagery;
 mod mosaic;
 mod pictures;
 mod plan;
-mod projection;
 mod quantized;
 mod settle;
 mod sheet;
@@ -47,6 +48,9 @@ use survey::Survey;
 const KEPT_SAMPLES: usize = 64 << 20;
 /// Jobs under way at once, each with up to about 100 MiB. All threads share their tiles.
 const JOBS_AT_ONCE: usize = 4;
+
+/// Raised whenever the same inputs would give other tiles, which must not be mixed with the old in a folder or a cache.
+const REVISION: u32 = 2;
 
 /// Hears what is being counted, how many are done, and how many there are.
 type Progress<'a> = dyn Fn(&'static str, u64, u64) + Sync + 'a;
@@ -164,6 +168,7 @@ impl Tiler {
         };
         let recipe = json!({
             "lunatin": env!("CARGO_PKG_VERSION"),
+            "revision": REVISION,
             "dems": plan.checksum,
             "max_error": max_error,
             "effort": format!("{:?}", self.effort),
@@ -226,11 +231,13 @@ impl Run<'_> {
 
     fn work(&self, job: Job, tile_done: &(dyn Fn() + Sync)) -> Result<()> {
         let (plan, level, bounds @ [_, south, east, north]) = (self.plan, job.first.level, job.bounds());
-        let mut mosaic = Mosaic::read(&plan.sources, level, bounds)?;
-        let limit = (COARSE_SHARE * plan.assumed_error(level)) as f32;
-        mosaic.sheets.iter_mut().try_for_each(|sheet| sheet.find_outliers(limit))?;
-        let seam = if east == 180.0 { &plan.sources[..] } else { &[] };
-        let seam = Mosaic::read(seam, level, [-180.0, south, -180.0, north])?;
+        let read = |sources, bounds| -> Result<Mosaic> {
+            let (mut mosaic, limit) = (Mosaic::read(sources, level, bounds)?, COARSE_SHARE * plan.assumed_error(level));
+            mosaic.sheets.iter_mut().try_for_each(|sheet| sheet.find_outliers(limit as f32))?;
+            Ok(mosaic)
+        };
+        let mosaic = read(&plan.sources, bounds)?;
+        let seam = read(if east == 180.0 { &plan.sources } else { &[] }, [-180.0, south, -180.0, north])?;
         let bands = self.pictures.map(|pictures| pictures.read(level, bounds)).transpose()?.unwrap_or_default();
 
         let make = |tile: Tile| -> Result<Level> {

@@ -39,6 +39,11 @@ impl<'a> Mosaic<'a> {
         heights
     }
 
+    /// Whether a sheet before the one of some rank has data at a place.
+    pub fn is_hidden(&self, rank: usize, place: [f64; 2]) -> bool {
+        self.sheets[..rank].iter().any(|finer| !height_of(finer, place).is_nan())
+    }
+
     /// The height at one place; the datum where no source has data.
     pub fn height(&self, place: [f64; 2]) -> f64 {
         self.sheets.iter().map(|sheet| height_of(sheet, place)).find(|height| !height.is_nan()).map_or(0.0, f64::from)

@@ -11,9 +11,8 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use super::mosaic::Mosaic;
 use super::plan::lineage;
 use super::source::Source;
-use super::survey::union;
 use super::{Progress, survey_all};
-use crate::dem::{Body, Crs, DemFile, Georef, Grid, Options, ensure_memory};
+use crate::dem::{Body, Crs, DemFile, EMPTY, Georef, Grid, Options, ensure_memory, union};
 use crate::error::ensure;
 use crate::globe::tile::Tile;
 use crate::{Dem, Error, Result};
@@ -42,7 +41,7 @@ impl Pictures {
             let sources: Vec<Source> = sources.map_err(|error| error.in_file(path))?;
             bands.iter_mut().zip(sources).for_each(|(band, source)| band.push(source));
         }
-        let mut ranges = vec![[f32::INFINITY, f32::NEG_INFINITY]; paths.len()];
+        let mut ranges = vec![EMPTY; paths.len()];
         let (mut tiles, mut checksum) = (BTreeSet::new(), crc32fast::Hasher::new());
         for sources in &mut bands {
             sources.sort_by_key(Source::coarseness);

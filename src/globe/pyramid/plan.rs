@@ -5,10 +5,10 @@ use std::hash::Hash;
 
 use super::quantized::STEPS;
 use super::source::Source;
-use super::survey::{Survey, union};
+use super::survey::Survey;
 use super::{Progress, pictures::Pictures};
 use crate::Result;
-use crate::dem::Body;
+use crate::dem::{Body, union};
 use crate::error::ensure;
 use crate::globe::tile::{self, Tile};
 

@@ -2,7 +2,7 @@
 
 use nalgebra::Vector3;
 
-use crate::dem::Body;
+use crate::dem::{Body, up_at};
 use crate::export::cache::reorder;
 use crate::globe::tile::Tile;
 use crate::lattice::Point;
@@ -48,13 +48,6 @@ impl Scale {
     }
 }
 
-/// The unit vector to a longitude and latitude.
-pub(super) fn direction(degrees: [f64; 2]) -> [f64; 3] {
-    let [(sin, cos), (z, ring)] = degrees.map(|angle| angle.to_radians().sin_cos());
-    let ring = if degrees[1].abs() == 90.0 { 0.0 } else { ring };
-    [ring * cos, ring * sin, z]
-}
-
 impl Mesh {
     pub fn degrees(&self, point: Point) -> [f64; 2] {
         let bounds = self.tile.bounds();
@@ -71,16 +64,16 @@ impl Mesh {
         self.levels[vertex] = self.scale.level(height);
     }
 
-    /// Adds a vertex that is in no face yet.
-    pub fn push(&mut self, point: Point, height: f64) -> u32 {
+    /// Adds a vertex that is in no face yet, and has no height.
+    pub fn push(&mut self, point: Point) -> u32 {
         self.topology.points.push(point);
         self.topology.leaving.push(NONE);
-        self.levels.push(self.scale.level(height));
+        self.levels.push(0);
         self.levels.len() as u32 - 1
     }
 
     /// The file, and the number of vertices in it. `side_normal` gives the normals that neighbours share.
-    pub fn encode(&self, body: &Body, side_normal: impl Fn(Point) -> [f64; 3]) -> (Vec<u8>, usize) {
+    pub fn encode(&self, body: &Body, side_normal: impl Fn(Point) -> Vector3<f64>) -> (Vec<u8>, usize) {
         let faces: Vec<_> = (0..self.topology.face_count()).map(|face| self.topology.face(face).corners).collect();
         let (mut triangles, _) = reorder(&faces, self.levels.len());
         // Vertices are numbered by first use, and an index counts down from the next new number.
@@ -97,7 +90,7 @@ impl Mesh {
         let points: Vec<Point> = order.iter().map(|&vertex| self.topology.points[vertex]).collect();
         let is_on_side = |point: &Point| point.iter().any(|steps| [0, STEPS].contains(steps));
         let position =
-            |&vertex: &usize| position(body, self.degrees(self.topology.points[vertex]), self.height(vertex));
+            |&vertex: &usize| body.above(up_at(self.degrees(self.topology.points[vertex])), self.height(vertex));
         let positions: Vec<_> = order.iter().map(position).collect();
         let mut normals = vec![Vector3::zeros(); order.len()];
         for corners in &triangles {
@@ -106,7 +99,7 @@ impl Mesh {
         }
         for (k, normal) in normals.iter_mut().enumerate() {
             if is_on_side(&points[k]) || normal.dot(&positions[k]) <= 0.0 {
-                *normal = side_normal(points[k]).into();
+                *normal = side_normal(points[k]);
             }
         }
         // CesiumJS's code paths disagree on the width of the indices at exactly this count.
@@ -165,13 +158,6 @@ impl Mesh {
         out.extend(centre.iter().chain([&radius]).chain(&occlusion).flat_map(|value| value.to_le_bytes()));
         out
     }
-}
-
-/// Body-centred metres.
-fn position(body: &Body, degrees: [f64; 2], height: f64) -> Vector3<f64> {
-    let ([x, y, z], flattening) = (direction(degrees), body.eccentricity_squared());
-    let normal = body.equatorial_radius / (1.0 - flattening * z * z).sqrt();
-    Vector3::new((normal + height) * x, (normal + height) * y, (normal * (1.0 - flattening) + height) * z)
 }
 
 /// A direction as a point on an unfolded octahedron (Cigolle and others, 2014).

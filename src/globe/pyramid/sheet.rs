@@ -3,20 +3,17 @@
 //! Cells are laid out from the source's own first sample, so a cell has the same value whichever tiles it is read
 //! for. That is what lets neighbours that are made apart agree on their common edge.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::projection::wrap;
 use super::source::{Source, overlap};
 use crate::Result;
+use crate::dem::georef::projection::wrap;
 use crate::error::ensure;
 
 /// Cells kept round those that are asked for: one to interpolate from, and one for it to be filled from.
 const RIM: i64 = 3;
-/// Samples kept on each side of an outlier.
-const SURROUND: usize = 2;
 /// More outliers than this in one sheet are not terrain.
-const MAX_OUTLIERS: usize = 4 << 20;
+const MAX_OUTLIERS: usize = 16 << 20;
 
 pub(super) struct Sheet<'a> {
     pub source: &'a Source,
@@ -27,8 +24,8 @@ pub(super) struct Sheet<'a> {
     /// The columns and rows of cells that are held.
     window: [Range<i64>; 2],
     cells: Vec<f32>,
-    /// Samples that the cells stand for badly: longitude, latitude and height.
-    pub outliers: Vec<([f64; 2], f32)>,
+    /// Samples that the cells stand for badly, by row: their columns in order, and their heights.
+    outliers: Vec<(i64, Vec<(i32, f32)>)>,
 }
 
 impl<'a> Sheet<'a> {
@@ -62,11 +59,14 @@ impl<'a> Sheet<'a> {
 
     /// The inverse of [`Sheet::cells_at`].
     pub fn degrees_at(&self, axis: usize, cell: i64) -> Option<f64> {
-        let samples = (cell * self.factor) as f64 + (self.factor - 1) as f64 / 2.0;
-        Some(self.source.axes?.degrees(axis, samples) + [self.shift, 0.0][axis])
+        Some(self.source.axes?.degrees(axis, self.in_samples(cell as f64)) + [self.shift, 0.0][axis])
     }
 
-    fn in_cells(&self, samples: f64) -> f64 {
+    pub fn in_samples(&self, cells: f64) -> f64 {
+        cells * self.factor as f64 + (self.factor - 1) as f64 / 2.0
+    }
+
+    pub fn in_cells(&self, samples: f64) -> f64 {
         (samples - (self.factor - 1) as f64 / 2.0) / self.factor as f64
     }
 
@@ -132,11 +132,16 @@ impl<'a> Sheet<'a> {
         [0, 1].map(|axis| overlap(&wanted[axis], &self.window[axis]))
     }
 
+    pub fn reaches(&self, bounds: [f64; 4]) -> bool {
+        self.cells_within(bounds).iter().all(|cells| !cells.is_empty())
+    }
+
     fn columns(&self) -> usize {
         (self.window[0].end - self.window[0].start) as usize
     }
 
-    fn samples(&self, axis: usize) -> Range<i64> {
+    /// The columns or rows of samples that the cells stand for.
+    pub fn samples(&self, axis: usize) -> Range<i64> {
         overlap(
             &(self.window[axis].start * self.factor..self.window[axis].end * self.factor),
             &self.source.extent(axis),
@@ -238,10 +243,9 @@ impl<'a> Sheet<'a> {
         fills.collect::<Vec<_>>().into_iter().for_each(|(index, height)| self.cells[index] = height);
     }
 
-    /// Reads the samples again, and keeps those that are further than `limit` from the surface through the cells. It
-    /// keeps the samples round them too, which a mesh that rose to meet only the outlier would miss.
+    /// Reads the samples again, and keeps those that are further than `limit` from the surface through the cells.
     pub fn find_outliers(&mut self, limit: f32) -> Result<()> {
-        let (columns, mut outliers) = (self.samples(0), BTreeMap::new());
+        let (columns, mut outliers, mut count) = (self.samples(0), Vec::new(), 0);
         if self.factor == 1 || columns.is_empty() {
             return Ok(());
         }
@@ -253,8 +257,6 @@ impl<'a> Sheet<'a> {
             across.iter().map(at).collect()
         };
         let (mut above, mut upper, mut lower) = (i64::MIN, Vec::new(), Vec::new());
-        // The last few rows, the latest first, and the outliers in each.
-        let mut recent: [(Vec<f32>, Vec<usize>); SURROUND] = Default::default();
         let rows = overlap(&self.samples(1), &(0..self.source.grid.rows as i64));
         self.source.rows(columns.clone(), rows, |row, heights| {
             let (cell, down) = split(self.in_cells(row as f64));
@@ -264,31 +266,35 @@ impl<'a> Sheet<'a> {
             }
             let are_out = heights.iter().zip(&upper).zip(&lower);
             let are_out = are_out.map(|((height, a), b)| (height - a - (b - a) * down).abs() > limit);
-            let mut found = Vec::new();
-            if are_out.clone().fold(false, |any, is_out| any | is_out) && outliers.len() <= MAX_OUTLIERS {
-                found.extend(are_out.enumerate().filter(|(_, is_out)| *is_out).map(|(index, _)| index));
+            if are_out.clone().fold(false, |any, is_out| any | is_out) && count <= MAX_OUTLIERS {
+                let samples = (columns.start as i32..).zip(heights.iter().copied());
+                let found =
+                    Vec::from_iter(samples.zip(are_out).filter_map(|(sample, is_out)| is_out.then_some(sample)));
+                count += found.len();
+                outliers.push((row, found));
             }
-            let mut keep = |row: i64, heights: &[f32], found: &[usize]| {
-                let round = found
-                    .iter()
-                    .flat_map(|&index| index.saturating_sub(SURROUND)..heights.len().min(index + SURROUND + 1));
-                outliers.extend(round.map(|index| ([row, columns.start + index as i64], heights[index])));
-            };
-            keep(row, heights, &found);
-            for ((earlier, found_earlier), back) in recent.iter().zip(1..) {
-                keep(row - back, earlier, &found);
-                keep(row, heights, found_earlier);
-            }
-            recent.rotate_right(1);
-            heights.clone_into(&mut recent[0].0);
-            recent[0].1 = found;
         })?;
         let path = self.source.path.display();
-        ensure!(outliers.len() <= MAX_OUTLIERS, "{path}: it is too rough to be terrain; does it need --no-data?");
-        let placed =
-            outliers.into_iter().filter_map(|([row, column], height)| Some((self.lon_lat([column, row])?, height)));
-        self.outliers = placed.collect();
+        ensure!(count <= MAX_OUTLIERS, "{path}: it is too rough to be terrain; does it need --no-data?");
+        self.outliers = outliers;
         Ok(())
+    }
+
+    pub fn is_outlier(&self, [column, row]: [i64; 2]) -> bool {
+        let has_column = |k: usize| self.outliers[k].1.binary_search_by_key(&column, |kept| kept.0.into()).is_ok();
+        self.outliers.binary_search_by_key(&row, |line| line.0).is_ok_and(has_column)
+    }
+
+    /// The longitude, latitude and height of the outliers within some bounds and next to them, row by row.
+    pub fn outliers_within(&self, bounds: [f64; 4]) -> impl Iterator<Item = ([f64; 2], f32)> {
+        let cells = if self.outliers.is_empty() { [0..0, 0..0] } else { self.window_of(bounds, 2) };
+        let [columns, rows] =
+            cells.map(|cells| cells.start.saturating_mul(self.factor)..cells.end.saturating_mul(self.factor));
+        self.outliers.iter().filter(move |(row, _)| rows.contains(row)).flat_map(move |(row, kept)| {
+            let [first, end] = [columns.start, columns.end].map(|end| kept.partition_point(|s| i64::from(s.0) < end));
+            let within = kept.get(first..end).unwrap_or_default();
+            within.iter().filter_map(|&(column, height)| Some((self.lon_lat([column.into(), *row])?, height)))
+        })
     }
 
     /// Where a sample is, unless it only stands in for one that the file lacks.
@@ -314,6 +320,8 @@ impl<'a> Sheet<'a> {
 
 /// A place along an axis, as the cell before it and the fraction of the way to the next.
 pub(super) fn split(cells: f64) -> (i64, f32) {
-    let before = if cells.abs() < 1e12 { cells.floor() } else { -1e12 };
-    (before as i64, (cells - before) as f32)
+    // `floor` is a library call on baseline x86-64.
+    let toward_zero = if cells.abs() < 1e12 { cells as i64 } else { -1_000_000_000_000 };
+    let before = toward_zero - i64::from(cells < toward_zero as f64);
+    (before, (cells - before as f64) as f32)
 }

@@ -1,15 +1,20 @@
 //! The vertices along a tile's sides. Each side is worked out from nothing but the mosaic along it, so the two tiles
 //! that share it agree without meeting.
 
+use nalgebra::Vector3;
+use rustc_hash::FxHashSet;
+
 use super::mosaic::Mosaic;
 use super::plan::Plan;
-use super::quantized::{STEPS, direction};
+use super::quantized::STEPS;
 use super::source::Source;
+use crate::dem::georef::projection::wrap;
+use crate::dem::tangent_frame;
 use crate::globe::tile::Tile;
 use crate::lattice::Point;
 
 /// The share of the tolerance that a side uses, so that samples just beside it seldom need vertices of their own.
-const SHARE: f64 = 0.9;
+const SHARE: f64 = 0.95;
 /// How far a chord along a parallel may cut toward the pole, in tiles.
 const MOST_DRIFT: f64 = 1.0 / 2048.0;
 /// Edges along a pole. They have no length, but spread the imagery evenly round it.
@@ -62,11 +67,10 @@ impl Sides<'_> {
     }
 
     /// The surface's normal at a point on a side.
-    pub fn normal(&self, point: Point) -> [f64; 3] {
+    pub fn normal(&self, point: Point) -> Vector3<f64> {
         let (mosaic, [longitude, latitude]) = self.locate(point.map(f64::from));
-        let up = direction([longitude, latitude]);
         if latitude.abs() == 90.0 {
-            return [0.0, 0.0, latitude.signum()];
+            return Vector3::z() * latitude.signum();
         }
         let [reach, most] = BASELINE.map(|tiles| tiles * self.tile.width());
         let shrink = latitude.to_radians().cos();
@@ -75,8 +79,7 @@ impl Sides<'_> {
             rise / (2.0 * self.radius * (x * shrink + y).to_radians())
         };
         let slopes = [slope([most.min(reach / shrink), 0.0]), slope([0.0, reach])];
-        let [east, north] = [[longitude + 90.0, 0.0], [longitude, latitude + 90.0]].map(direction);
-        [0, 1, 2].map(|k| up[k] - slopes[0] * east[k] - slopes[1] * north[k])
+        tangent_frame([longitude, latitude]) * Vector3::new(-slopes[0], -slopes[1], 1.0)
     }
 
     /// The longitude and latitude of a place in steps, and the mosaic that speaks for it.
@@ -90,7 +93,7 @@ impl Sides<'_> {
         (height / self.grain).round() * self.grain
     }
 
-    /// The heights along a side: wherever a source's rows or columns cross it, and at even steps besides.
+    /// The heights along a side: wherever a source's rows or columns cross it, beside outliers, and at even steps.
     fn profile(&self, axis: usize, across: i32) -> Vec<Knot> {
         let place = |along: f64| if axis == 0 { [along, across.into()] } else { [across.into(), along] };
         let ((mosaic, start), steps, width) = (self.locate(place(0.0)), f64::from(STEPS), self.tile.width());
@@ -99,6 +102,15 @@ impl Sides<'_> {
         let even = if self.plan.sources.iter().any(is_resampled) { 1024 } else { 32 };
         let mut places: Vec<f64> = (0..=even).map(|k| f64::from(k) * steps / f64::from(even)).collect();
         for sheet in &mosaic.sheets {
+            if sheet.source.axes.is_none() && sheet.factor == 1 {
+                // A projected grid has no lines to cross, but some of its samples may lie on the side.
+                let nearest = |k: usize| sheet.place(self.locate(place(places[k])).1).map(|at| at.round() as i64);
+                let samples =
+                    (0..=even as usize).map(nearest).filter(|&[column, row]| !sheet.cell(column, row).is_nan());
+                let offsets = samples.filter_map(|sample| Some(self.offset(start, axis, sheet.lon_lat(sample)?)));
+                let on_side = offsets.filter(|[along, aside]| aside.abs() < 1.0 && (0.5..steps - 0.5).contains(along));
+                places.extend(Vec::from_iter(on_side.map(|[along, _]| along)));
+            }
             let Some(line) = sheet.cells_at(1 - axis, start[1 - axis]) else { continue };
             let [a, b] = [0.0, width].map(|offset| sheet.cells_at(axis, start[axis] + offset).unwrap_or_default());
             let crossings = (a.min(b).ceil() as i64..=a.max(b) as i64).filter(|cell| sheet.extent(axis).contains(cell));
@@ -121,7 +133,49 @@ impl Sides<'_> {
             };
             Knot { along, height, lean: rise / (MOST_DRIFT * steps) }
         };
-        places.into_iter().map(knot).collect()
+        let mut knots: Vec<Knot> = places.into_iter().map(knot).collect();
+
+        // An outlier within a step of the side gives the side its height there. One that is further toward the pole
+        // keeps the side's chords from cutting over it.
+        let (mut pins, is_inner) = (Vec::new(), |along: &f64| (1.0..steps).contains(along));
+        for ([along, poleward], height) in self.outliers_near(mosaic, start, axis) {
+            let near = |first: f64, last: f64| [first, last].map(|by| along.floor() + by).into_iter().filter(is_inner);
+            if poleward.abs() < 1.0 {
+                pins.extend(near(0.0, 1.0).map(|along| Knot { height, ..knot(along) }));
+                knots.extend(near(-1.0, 2.0).map(knot));
+            } else if axis == 0 && poleward > 0.0 {
+                let leaning = |knot: Knot| Knot { lean: (height - knot.height) / poleward, ..knot };
+                knots.extend(near(0.0, 1.0).map(knot).map(leaning));
+            }
+        }
+        let pinned: FxHashSet<i32> = pins.iter().map(|pin| pin.along as i32).collect();
+        knots.retain(|knot| !pinned.contains(&(knot.along.round() as i32)));
+        knots.extend(pins);
+        knots.sort_by(|a, b| a.along.total_cmp(&b.along));
+        knots
+    }
+
+    /// The outliers that a side or its chords may pass over: steps along it and toward the pole, and height.
+    fn outliers_near(&self, mosaic: &Mosaic, start: [f64; 2], axis: usize) -> Vec<([f64; 2], f64)> {
+        let (width, mut found) = (self.tile.width(), Vec::new());
+        let ([x, y], reach) = ([[width, 0.0], [0.0, width]][axis], MOST_DRIFT * width);
+        let bounds = [start[0] - reach, start[1] - reach, start[0] + x + reach, start[1] + y + reach];
+        for (rank, sheet) in mosaic.sheets.iter().enumerate() {
+            for (degrees, height) in sheet.outliers_within(bounds) {
+                let offset = self.offset(start, axis, degrees);
+                if offset[1].abs() <= MOST_DRIFT * f64::from(STEPS) && !mosaic.is_hidden(rank, degrees) {
+                    found.push((offset, height.into()));
+                }
+            }
+        }
+        found
+    }
+
+    /// How many steps a place is along a side from its start, and to one side: from a parallel, toward the pole.
+    fn offset(&self, start: [f64; 2], axis: usize, [east, north]: [f64; 2]) -> [f64; 2] {
+        let width = self.tile.width();
+        let offset = [wrap(east, start[0] + [width / 2.0, 0.0][axis]) - start[0], north - start[1]];
+        [offset[axis], offset[1 - axis] * north.signum()].map(|degrees| degrees / width * f64::from(STEPS))
     }
 
     /// The knots to keep, on whole steps, so that lines and chords between them stay near the profile.

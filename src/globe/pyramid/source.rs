@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::projection::Projection;
+use crate::dem::georef::projection::{Projection, wrap};
 use crate::dem::{About, Body, DemFile, Grid, Window};
 use crate::globe::tile::{self, Tile};
 use crate::{Dem, Error, Result};
@@ -15,6 +15,8 @@ const TILE_SAMPLES: f64 = 256.0;
 const STRIP_SAMPLES: usize = 12 << 20;
 /// Rows in the tiles of most files. Strips end where they do, so that none is decompressed twice.
 const STRIP_ROWS: usize = 256;
+/// Steps along each side of the lattice of places that a grid's bounds are found from.
+const PROBES: u32 = 128;
 
 pub(super) struct Source {
     pub path: PathBuf,
@@ -92,7 +94,7 @@ impl Source {
         let body = georef.body().filter(|_| georef.transform().is_some()).ok_or(Error::invalid(unplaced))?.clone();
         let way_out = "reproject it to longitude and latitude, as with gdalwarp";
         let unknown = || Error::Invalid(format!("its projection ({}) cannot be tiled; {way_out}", georef.crs()));
-        let projection = Projection::new(georef, &body).ok_or_else(unknown)?;
+        let projection = Projection::new(georef).ok_or_else(unknown)?;
         let axes = Axes::of(&grid);
         let spacing = match axes {
             Some(axes) => axes.step[0].abs().min(axes.step[1].abs()),
@@ -105,7 +107,7 @@ impl Source {
         };
         let depth = (0..=Tile::MAX_LEVEL).find(|&level| tile::width(level) <= 1.001 * TILE_SAMPLES * spacing);
         let depth = depth.ok_or(Error::invalid("its samples are too close for the deepest level of tiles"))?;
-        let bounds = if axes.is_some() { grid.bounds() } else { projection.extent(&grid).ok_or_else(unknown)? };
+        let bounds = if axes.is_some() { grid.bounds() } else { extent(&projection, &grid).ok_or_else(unknown)? };
         Ok(Self { path: path.into(), grid, about, store, projection, body, axes, bounds, spacing, depth })
     }
 
@@ -204,4 +206,31 @@ impl Source {
 
 pub(super) fn overlap(a: &Range<i64>, b: &Range<i64>) -> Range<i64> {
     a.start.max(b.start)..a.end.min(b.end)
+}
+
+/// West, south, east and north of a rectangle of the grid, from a lattice of so many steps over it.
+pub(super) fn bounds(projection: &Projection, [first, last]: [[f64; 2]; 2], steps: u32) -> Option<[f64; 4]> {
+    let at = |k: u32, axis: usize| first[axis] + (last[axis] - first[axis]) * f64::from(k) / f64::from(steps);
+    let lattice = (0..=steps).flat_map(|y| (0..=steps).map(move |x| [at(x, 0), at(y, 1)]));
+    let mut places: Vec<[f64; 2]> = lattice.filter_map(|place| projection.degrees(place)).collect();
+    let middle = places.get(places.len() / 2)?[0];
+    let mut bounds = [middle, f64::INFINITY, middle, f64::NEG_INFINITY];
+    for (latitude, pole) in
+        [-90.0, 90.0].into_iter().filter_map(|north| Some((north, projection.place([middle, north])?)))
+    {
+        // Latitude peaks where the rectangle comes nearest to a pole.
+        let nearest = [0, 1].map(|axis| pole[axis].max(first[axis]).min(last[axis]));
+        if nearest == pole {
+            (bounds[0], bounds[2]) = (middle - 180.0, middle + 180.0);
+        }
+        places.extend(if nearest == pole { Some([middle, latitude]) } else { projection.degrees(nearest) });
+    }
+    let widen =
+        |[w, s, e, n]: [f64; 4], [x, y]: [f64; 2]| [w.min(wrap(x, middle)), s.min(y), e.max(wrap(x, middle)), n.max(y)];
+    Some(places.into_iter().fold(bounds, widen))
+}
+
+/// The bounds of a whole grid.
+fn extent(projection: &Projection, grid: &Grid) -> Option<[f64; 4]> {
+    bounds(projection, [[-0.5; 2], [grid.columns, grid.rows].map(|samples| samples as f64 - 0.5)], PROBES)
 }

@@ -4,7 +4,8 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::source::Source;
+use super::source::{self, Source};
+use crate::dem::{EMPTY, union};
 use crate::error::ensure;
 use crate::globe::tile::{self, Tile};
 use crate::{Error, Result};
@@ -13,7 +14,6 @@ use crate::{Error, Result};
 const BLOCK: usize = 32;
 /// Tiles in a source's deepest level. Each takes about 100 bytes to plan.
 const MAX_TILES: usize = 8 << 20;
-const NO_RANGE: [f32; 2] = [f32::INFINITY, f32::NEG_INFINITY];
 
 pub(super) struct Survey {
     /// The tiles of the source's deepest level that hold data, and its range in each.
@@ -37,9 +37,9 @@ impl Survey {
     pub fn of(source: &Source, progress: impl Fn(usize)) -> Result<Self> {
         let (grid, mut checksum) = (&source.grid, crc32fast::Hasher::new());
         format!("{grid:?}").hash(&mut checksum);
-        let mut survey = Self { tiles: FxHashMap::default(), range: NO_RANGE, moments: [0.0; 3], checksum: 0 };
+        let mut survey = Self { tiles: FxHashMap::default(), range: EMPTY, moments: [0.0; 3], checksum: 0 };
         // For each column of the band of blocks: its range, and a bit for each row that is valid.
-        let mut ranges = NO_RANGE.map(|start| vec![start; grid.columns]);
+        let mut ranges = EMPTY.map(|start| vec![start; grid.columns]);
         let mut valid = vec![0u32; grid.columns];
         source.rows(0..grid.columns as i64, 0..grid.rows as i64, |row, heights| {
             let (row, [lows, highs]) = (row as usize, &mut ranges);
@@ -57,11 +57,11 @@ impl Survey {
                     };
                     let rows = columns.clone().fold(0, |rows, column| rows | valid[column]);
                     let [top, bottom] = [rows.trailing_zeros(), rows.ilog2()].map(|k| row - row % BLOCK + k as usize);
-                    let range = columns.fold(NO_RANGE, |range, column| union(range, [lows[column], highs[column]]));
+                    let range = columns.fold(EMPTY, |range, column| union(range, [lows[column], highs[column]]));
                     survey.add(source, Block { corners: [[first, top], [last, bottom]], range });
                 }
-                lows.fill(NO_RANGE[0]);
-                highs.fill(NO_RANGE[1]);
+                lows.fill(EMPTY[0]);
+                highs.fill(EMPTY[1]);
                 valid.fill(0);
                 progress((row % BLOCK + 1) * grid.columns);
             }
@@ -108,13 +108,9 @@ impl Survey {
     }
 }
 
-pub(super) fn union(a: [f32; 2], b: [f32; 2]) -> [f32; 2] {
-    [a[0].min(b[0]), a[1].max(b[1])]
-}
-
 /// West, south, east and north of a block.
 fn bounds(source: &Source, corners: [[f64; 2]; 2]) -> Option<[f64; 4]> {
-    let Some(axes) = source.axes else { return source.projection.bounds(corners, 2) };
+    let Some(axes) = source.axes else { return source::bounds(&source.projection, corners, 2) };
     let [x, y] = [0, 1].map(|axis| corners.map(|corner| axes.degrees(axis, corner[axis])));
     Some([x[0].min(x[1]), y[0].min(y[1]), x[0].max(x[1]), y[0].max(y[1])])
 }

@@ -1,11 +1,12 @@
 //! One terrain tile, from its ground to its bytes.
 
 use super::Level;
+use super::between::Between;
 use super::ground::Ground;
 use super::mosaic::Mosaic;
-use super::plan::Plan;
+use super::plan::{COARSE_SHARE, Plan};
 use super::quantized::{Mesh, Scale};
-use super::settle::Settler;
+use super::settle::settle;
 use super::side::Sides;
 use super::witness::{Promise, witnesses};
 use crate::error::ensure;
@@ -17,9 +18,10 @@ use crate::{Dem, Result};
 const HEIGHT_CHOICES: f64 = 8.0;
 /// The share of the tolerance that the mesher gets. The rest covers what it only approximates.
 const MESHER_SHARE: f64 = 0.998;
-/// The share of Cesium's error that outliers are mended to, and the tolerances that anchors allow meanwhile.
+/// The shares of Cesium's error that a mesh is mended to, at outliers and from the surface through the averaged cells.
+/// Other samples are within [`COARSE_SHARE`] of that surface.
 const OUTLIER_SHARE: f64 = 0.8;
-const ANCHOR_SLACK: f64 = 1.25;
+const AVERAGED_SHARE: f64 = 0.9 - COARSE_SHARE;
 
 /// Returns the file, and its figures.
 pub(super) fn terrain(
@@ -29,7 +31,7 @@ pub(super) fn terrain(
     effort: Effort,
 ) -> Result<(Vec<u8>, Level)> {
     let (tile, body, [columns, rows]) = (ground.tile, &plan.body, ground.size());
-    let (tolerance, witnesses) = (plan.tiles[&tile].tolerance, witnesses(plan, ground, mosaic));
+    let (tolerance, witnesses) = (plan.tiles[&tile].tolerance, witnesses(plan, tile, mosaic));
     // No chord of an ellipsoid sags more than it would on this sphere.
     let radius = body.equatorial_radius.max(body.polar_radius).powi(2) / body.equatorial_radius.min(body.polar_radius);
     let grain = (plan.tolerances[usize::from(tile.level)][0] / HEIGHT_CHOICES).log2().floor().exp2();
@@ -54,14 +56,17 @@ pub(super) fn terrain(
     let mut mesh = Mesh { tile, topology, scale, levels: heights.into_iter().map(|z| scale.level(z)).collect() };
     let assumed = plan.assumed_error(tile.level);
     let promised = plan.max_error.min(assumed);
-    let bounds = [promised, promised, OUTLIER_SHARE * assumed, ANCHOR_SLACK * tolerance].map(|z| z - rounding);
-    let errors = Settler::new(&mut mesh, &witnesses, bounds, radius).settle();
+    let bounds = [promised, promised, OUTLIER_SHARE * assumed, AVERAGED_SHARE * assumed].map(|z| z - rounding);
+    let between = Between::new(mosaic, tile.bounds(), bounds[Promise::Averaged as usize]);
+    let errors = settle(&mut mesh, witnesses, between, bounds, radius);
     ensure!(
         errors[Promise::Exact as usize] <= promised,
         "an error of {promised} m is finer than the format can hold in tile {tile}, which is left with {:.3} m",
         errors[Promise::Exact as usize]
     );
 
+    let apart = errors[Promise::Averaged as usize];
+    let unproven = if apart > bounds[Promise::Averaged as usize] { apart + COARSE_SHARE * assumed } else { 0.0 };
     let (bytes, vertices) = mesh.encode(body, |point| sides.normal(point));
     let level = Level {
         tiles: 1,
@@ -71,7 +76,7 @@ pub(super) fn terrain(
         tolerance,
         max_error: errors[Promise::Exact as usize],
         resampled_error: errors[Promise::Resampled as usize],
-        outlier_error: errors[Promise::Coarse as usize],
+        outlier_error: errors[Promise::Coarse as usize].max(unproven),
         ..Level::default()
     };
     Ok((bytes, level))

@@ -1,30 +1,29 @@
 //! The source samples that a tile must pass near, in their true places.
 
-use super::ground::Ground;
 use super::mosaic::{Mosaic, height_of};
 use super::plan::Plan;
-use super::projection::wrap;
-use super::quantized::{STEPS, direction};
+use super::quantized::STEPS;
 use super::sheet::Sheet;
+use crate::dem::georef::projection::wrap;
+use crate::dem::up_at;
+use crate::globe::tile::Tile;
 
 /// Samples up to this many steps outside a tile may lie under it, since its edges are chords.
 const REACH: f64 = 32.0;
 
 /// What is promised of a sample.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Promise {
     /// The user's bound, for a sample of a longitude-latitude DEM.
-    #[default]
     Exact,
     /// The same bound as an aim, for a sample of a projected DEM.
     Resampled,
     /// What Cesium assumes, for a sample that a deeper tile holds better.
     Coarse,
-    /// No sample but a node of the ground, which holds the mesh in place while it is bent to meet outliers.
-    Anchor,
+    /// Less than that, for such a sample at the height of the surface through the averaged cells.
+    Averaged,
 }
 
-#[derive(Clone, Copy, Default)]
 pub(super) struct Witness {
     /// In steps from the tile's south-west corner.
     pub place: [f64; 2],
@@ -34,44 +33,50 @@ pub(super) struct Witness {
     pub promise: Promise,
 }
 
+impl Witness {
+    /// `None` if the place cannot lie under the tile.
+    pub fn at(tile: Tile, [east, north]: [f64; 2], height: f32, promise: Promise) -> Option<Self> {
+        let bounds = tile.bounds();
+        let east = wrap(east, bounds[0] + tile.width() / 2.0);
+        let place = [steps(tile, east - bounds[0])?, steps(tile, north - bounds[1])?];
+        (!is_pole(north)).then(|| Self { place, ray: up_at([east, north]).into(), height, promise })
+    }
+}
+
+/// Degrees from a tile's side as steps, if they are within reach of the tile.
+fn steps(tile: Tile, degrees: f64) -> Option<f64> {
+    Some(degrees / tile.width() * f64::from(STEPS)).filter(|steps| (-REACH..=f64::from(STEPS) + REACH).contains(steps))
+}
+
 /// Every sample that wins in a tile, from sources that are no finer than its level; from finer ones, the outliers.
-pub(super) fn witnesses(plan: &Plan, ground: &Ground, mosaic: &Mosaic) -> Vec<Witness> {
-    let tile = ground.tile;
+pub(super) fn witnesses(plan: &Plan, tile: Tile, mosaic: &Mosaic) -> Vec<Witness> {
     let (bounds, mut all) = (tile.bounds(), Vec::with_capacity(1 << 16));
-    let steps = |axis: usize, degrees: f64| (degrees - bounds[axis]) / tile.width() * f64::from(STEPS);
-    let is_within = |steps: f64| (-REACH..=f64::from(STEPS) + REACH).contains(&steps);
     let has_child = tile.children().map(|child| plan.tiles.contains_key(&child));
     let is_final = plan.tiles[&tile].is_final;
-    let mut has_outliers = false;
     for (rank, sheet) in mosaic.sheets.iter().enumerate() {
-        let is_here = |finer: &&Sheet| finer.cells_within(bounds).iter().all(|cells| !cells.is_empty());
-        let finer: Vec<&Sheet> = mosaic.sheets[..rank].iter().filter(is_here).collect();
+        let finer: Vec<&Sheet> = mosaic.sheets[..rank].iter().filter(|finer| finer.reaches(bounds)).collect();
         let promise = match sheet.source.axes {
             _ if sheet.factor > 1 || !is_final => Promise::Coarse,
             Some(_) => Promise::Exact,
             None => Promise::Resampled,
         };
-        let mut add = |degrees: [f64; 2], place: [f64; 2], ray: [f64; 3], height: f32| {
+        let mut add = |degrees: [f64; 2], witness: Witness| {
             // Averaged data spreads a little past its samples, and hides nothing where it has no deeper tile.
             let hides = |finer: &&Sheet| {
-                let [east, north] = place.map(|steps| usize::from(2.0 * steps > f64::from(STEPS)));
+                let [east, north] = witness.place.map(|steps| usize::from(2.0 * steps > f64::from(STEPS)));
                 (finer.factor == 1 || has_child[east + 2 * north]) && !height_of(finer, degrees).is_nan()
             };
-            if !height.is_nan() && !finer.iter().any(hides) {
-                has_outliers |= sheet.factor > 1;
-                all.push(Witness { place, ray, height, promise });
+            if !witness.height.is_nan() && !finer.iter().any(hides) {
+                all.push(witness);
             }
         };
-        let mut add_if_within = |[east, north]: [f64; 2], height: f32| {
-            let east = wrap(east, bounds[0] + tile.width() / 2.0);
-            let place = [steps(0, east), steps(1, north)];
-            if place.into_iter().all(is_within) && !is_pole(north) {
-                add([east, north], place, direction([east, north]), height);
-            }
+        let mut add_if_within = |degrees: [f64; 2], height: f32| {
+            let degrees = [wrap(degrees[0], bounds[0] + tile.width() / 2.0), degrees[1]];
+            Witness::at(tile, degrees, height, promise).into_iter().for_each(|witness| add(degrees, witness));
         };
         let [columns, rows] = sheet.cells_within(bounds);
         if sheet.factor > 1 {
-            sheet.outliers.iter().for_each(|&(degrees, height)| add_if_within(degrees, height));
+            sheet.outliers_within(bounds).for_each(|(degrees, height)| add_if_within(degrees, height));
         } else if sheet.source.axes.is_none() {
             let may_be_within = slab(sheet, bounds);
             let cells = rows.flat_map(|row| columns.clone().map(move |column| [column, row])).filter(may_be_within);
@@ -80,27 +85,17 @@ pub(super) fn witnesses(plan: &Plan, ground: &Ground, mosaic: &Mosaic) -> Vec<Wi
             }
         } else {
             let [columns, rows] = [(0, columns), (1, rows)].map(|(axis, cells)| {
-                let lines = cells.filter_map(|cell| Some((cell, sheet.sample_degrees(axis, cell)?)));
-                let lines =
-                    lines.filter(|&(_, degrees)| is_within(steps(axis, degrees)) && (axis == 0 || !is_pole(degrees)));
-                lines
-                    .map(|(cell, degrees)| (cell, degrees, steps(axis, degrees), degrees.to_radians().sin_cos()))
-                    .collect::<Vec<_>>()
+                let line = |cell: i64| {
+                    let degrees = sheet.sample_degrees(axis, cell).filter(|&degrees| axis == 0 || !is_pole(degrees))?;
+                    Some((cell, degrees, steps(tile, degrees - bounds[axis])?, degrees.to_radians().sin_cos()))
+                };
+                Vec::from_iter(cells.filter_map(line))
             });
             for &(row, north, v, (z, ring)) in &rows {
                 for &(column, east, u, (sin, cos)) in &columns {
-                    add([east, north], [u, v], [ring * cos, ring * sin, z], sheet.cell(column, row));
+                    let (ray, height) = ([ring * cos, ring * sin, z], sheet.cell(column, row));
+                    add([east, north], Witness { place: [u, v], ray, height, promise });
                 }
-            }
-        }
-    }
-    if has_outliers {
-        let nodes =
-            ground.degrees[1].iter().flat_map(|&north| ground.degrees[0].iter().map(move |&east| [east, north]));
-        for ([east, north], &height) in nodes.zip(&ground.heights) {
-            let (place, height) = ([steps(0, east), steps(1, north)], if height.is_nan() { 0.0 } else { height });
-            if place.iter().all(|steps| (1.0..f64::from(STEPS - 1)).contains(steps)) {
-                all.push(Witness { place, ray: direction([east, north]), height, promise: Promise::Anchor });
             }
         }
     }
