@@ -8,6 +8,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use rayon::prelude::*;
 
 use super::{Light, Vector};
+use crate::dem::up_at;
 
 const GROUND: f64 = 6_371e3;
 const TOP: f64 = GROUND + 80e3;
@@ -108,7 +109,7 @@ impl Column {
 
 /// The direction at an elevation, and at an angle round from the Sun's azimuth, which is along x.
 fn direction(elevation: f64, around: f64) -> Vector {
-    Vector::new(elevation.cos() * around.cos(), elevation.cos() * around.sin(), elevation.sin())
+    up_at([around, elevation].map(f64::to_degrees))
 }
 
 /// The sky from one eye.

@@ -1,6 +1,6 @@
 //! Round bodies in a picture, and the maps of Earth and the Moon that they wear.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 use std::sync::LazyLock;
 
 use nalgebra::Matrix3;
@@ -10,7 +10,7 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use super::shade::from_srgb;
 use super::{Light, Vector};
 use crate::Dem;
-use crate::dem::{DemFile, blend};
+use crate::dem::{DemFile, blend, lon_lat_of};
 use crate::sky::World;
 
 const LUNAR_DEM: &[u8] = include_bytes!("../../datasets/moon.tif");
@@ -110,5 +110,6 @@ impl Map {
 }
 
 fn place_of(up: Vector, [width, height]: [usize; 2]) -> [f64; 2] {
-    [(up.y.atan2(up.x) / TAU + 0.5) * width as f64 - 0.5, up.xy().norm().atan2(up.z) / PI * height as f64 - 0.5]
+    let [east, north] = lon_lat_of(up);
+    [(0.5 + east / 360.0) * width as f64 - 0.5, (0.5 - north / 180.0) * height as f64 - 0.5]
 }

@@ -3,6 +3,7 @@
 use nalgebra::{Matrix3, Rotation3};
 
 use super::{Scene, Vector};
+use crate::dem::up_at;
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -37,8 +38,7 @@ impl Default for Camera {
 
 /// The unit vector of an azimuth and an elevation, as east, north and up.
 pub(super) fn toward(azimuth: f64, elevation: f64) -> Vector {
-    let [(east, north), (up, level)] = [azimuth, elevation].map(|degrees| degrees.to_radians().sin_cos());
-    Vector::new(east * level, north * level, up)
+    up_at([azimuth, elevation]).yxz()
 }
 
 /// A camera fixed in a scene. Its own axes are right, down and forward; sample centres are at whole x and y.

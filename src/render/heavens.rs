@@ -66,6 +66,12 @@ fn tint(object: Object) -> Light {
     }
 }
 
+/// Light as it is seen through air. As for the dome, the range of brightness is narrowed: things low in the sky redden
+/// but stay in sight.
+fn through((glow, clear): (Light, Light), beyond: Light) -> Light {
+    (glow + beyond.component_mul(&clear.map(f32::sqrt))).map(|light| light.min(1.0))
+}
+
 impl<'a> Heavens<'a> {
     /// `samples` lie along a pixel's side.
     pub fn new(scene: &Scene, lens: &'a Lens, samples: usize, sky: Sky) -> Result<Self> {
@@ -158,26 +164,22 @@ impl<'a> Heavens<'a> {
     }
 
     /// The light at a sample that sees no terrain. `expose` gives the brightness of ground by its cosine to the Sun.
-    pub fn backdrop(&self, sample: [usize; 2], expose: impl Fn(f64) -> f64) -> Light {
-        let ray = self.lens.turn.inverse_transform_vector(&self.lens.ray(sample)).normalize();
-        let (mut glow, clear) = self.dome.as_ref().map_or((Light::zeros(), WHITE), |dome| dome.look(ray));
-        let beyond = match self.ground.hit(self.lens.eye, ray) {
-            Some(up) => {
-                // The terrain is drawn clear, so the haze on the ground beside it is thinned.
-                glow *= 1.0 - clear.mean();
-                let (point, normal) = (self.ground.surface(up), self.turn * up);
-                let light = self.illuminate(point, normal, expose(normal.dot(&self.to_sun).max(0.0)));
-                Map::of(self.sky.site().world()).colour(up).component_mul(&light) * SURROUNDINGS
-            }
-            None => self
-                .discs
-                .iter()
-                .rev()
-                .filter(|disc| ray.dot(&disc.direction) >= disc.reach)
-                .fold(self.points.at(sample), |behind, disc| self.cover(disc, ray, behind)),
+    /// The world's own ground is smooth, so the samples of a pixel share one light for it in `ground`.
+    pub fn backdrop(&self, sample: [usize; 2], ground: &mut Option<Light>, expose: impl Fn(f64) -> f64) -> Light {
+        let ray = self.lens.turn.inverse_transform_vector(&self.lens.ray(sample));
+        let air = |ray: Vector| self.dome.as_ref().map_or((Light::zeros(), WHITE), |dome| dome.look(ray));
+        let Some(up) = self.ground.hit(self.lens.eye, ray) else {
+            let ray = ray.normalize();
+            let discs = self.discs.iter().rev().filter(|disc| ray.dot(&disc.direction) >= disc.reach);
+            return through(air(ray), discs.fold(self.points.at(sample), |behind, disc| self.cover(disc, ray, behind)));
         };
-        // As for the dome, the range of brightness is narrowed: things low in the sky redden but stay in sight.
-        (glow + beyond.component_mul(&clear.map(f32::sqrt))).map(|light| light.min(1.0))
+        *ground.get_or_insert_with(|| {
+            let (point, normal, (glow, clear)) = (self.ground.surface(up), self.turn * up, air(ray.normalize()));
+            let light = self.illuminate(point, normal, expose(normal.dot(&self.to_sun).max(0.0)));
+            let light = Map::of(self.sky.site().world()).colour(up).component_mul(&light) * SURROUNDINGS;
+            // The terrain is drawn clear, so the haze on the ground beside it is thinned.
+            through((glow * (1.0 - clear.mean()), clear), light)
+        })
     }
 
     /// The light of a sample that a disc covers in whole or in part.

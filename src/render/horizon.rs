@@ -65,29 +65,26 @@ impl Boxes {
         let mut items: Vec<([f32; 3], [u32; 3])> = scene.triangles.par_iter().map(item).collect();
         arrange(&mut items, [0, leaves], &|leaf| leaf * count / leaves);
         let size = scene.positions.iter().fold(0f64, |size, position| size.max(position.amax()));
-        let triangles = items.into_iter().map(|item| item.1).collect();
-        let mut boxes = Self { nodes: Vec::new(), triangles, leaves, lift: LIFT * size };
+        let mut triangles: Vec<_> = items.into_iter().map(|item| item.1).collect();
+        triangles.shrink_to_fit();
+        let boxes = Self { nodes: Vec::new(), triangles, leaves, lift: LIFT * size };
 
+        let mut nodes = vec![Node::default(); (leaves - 1) / (FAN - 1)];
         let of_leaf =
             |leaf| boxes.leaf(leaf).iter().flat_map(|&t| scene.corners(t)).map(|p| [p, p]).fold(NOTHING, union);
-        let mut level: Vec<Bounds> = (0..leaves).into_par_iter().map(of_leaf).collect();
-        let mut levels: Vec<Vec<Node>> = Vec::new();
-        while level.len() > 1 {
-            let node = |children: &[Bounds]| {
-                let by_axis = |value: fn(f64, f64) -> f64, margin: f64| {
-                    [0, 1, 2].map(|axis| {
-                        std::array::from_fn(|k| (value(children[k][0][axis], children[k][1][axis]) + margin) as f32)
-                    })
-                };
-                // The margin covers the rounding of the test, which is in single precision. An empty box's is NaN.
-                let half = |low: f64, high: f64| if low <= high { (high - low) / 2.0 } else { f64::NAN };
-                Node { centres: by_axis(|low, high| (low + high) / 2.0, 0.0), halves: by_axis(half, 5e-7 * size) }
+        // From the lowest level up. A level of n nodes has (n − 1) / 3 before it.
+        let mut below: Option<Vec<Bounds>> = None;
+        for count in std::iter::successors(Some(leaves / FAN), |&count| (count > 1).then_some(count / FAN)) {
+            let fill = |(index, node): (usize, &mut Node)| {
+                let child = |k: usize| below.as_ref().map_or_else(|| of_leaf(FAN * index + k), |b| b[FAN * index + k]);
+                let children = std::array::from_fn(child);
+                // The margin covers the rounding of the test, which is in single precision.
+                *node = Node::new(&children, 5e-7 * size);
+                children.into_iter().fold(NOTHING, union)
             };
-            levels.push(level.par_chunks(FAN).map(node).collect());
-            level = level.par_chunks(FAN).map(|children| children.iter().copied().fold(NOTHING, union)).collect();
+            below = Some(nodes[(count - 1) / (FAN - 1)..][..count].par_iter_mut().enumerate().map(fill).collect());
         }
-        boxes.nodes = levels.into_iter().rev().flatten().collect();
-        boxes
+        Self { nodes, ..boxes }
     }
 
     fn leaf(&self, leaf: usize) -> &[[u32; 3]] {
@@ -151,6 +148,15 @@ impl Boxes {
 }
 
 impl Node {
+    /// An empty box gets NaN for its size.
+    fn new(children: &[Bounds; FAN], margin: f64) -> Self {
+        let by_axis = |value: &dyn Fn(f64, f64) -> f64| {
+            [0, 1, 2].map(|axis| children.map(|[low, high]| value(low[axis], high[axis]) as f32))
+        };
+        let half = |low: f64, high: f64| if low <= high { (high - low) / 2.0 + margin } else { f64::NAN };
+        Self { centres: by_axis(&|low, high| (low + high) / 2.0), halves: by_axis(&half) }
+    }
+
     /// Which children lie partly ahead of a point, across its vertical plane, and on the `over` side of a line of sight.
     #[inline(always)]
     fn reaches(&self, from: [f32; 3], ahead: [f32; 3], aside: [f32; 3], over: [f32; 3]) -> [bool; FAN] {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::camera::Lens;
 use super::{Scene, Vector};
 use crate::buckets::Buckets;
-use crate::tin::scan::{Cover, Plane, Scan};
+use crate::tin::scan::{Cover, Plane, Scan, whole};
 
 /// Rows that one thread draws and shades at a time.
 pub(super) const STRIP_ROWS: usize = 32;
@@ -34,8 +34,7 @@ pub(super) struct Raster<'a> {
 
 fn corner(lens: &Lens, seen: Vector) -> Corner {
     let [x, y] = lens.project(seen);
-    // Adding and taking away a large number rounds, without the call that `round` is on plain x86-64.
-    let snap = |at: f64| (at + (3u64 << 51) as f64 / SNAP - (3u64 << 51) as f64 / SNAP) as f32;
+    let snap = |at: f64| (whole(at * SNAP) / SNAP) as f32;
     let is_tame = seen.z >= NEAR / 2.0 && x.abs() < GUARD_BAND && y.abs() < GUARD_BAND;
     if is_tame { [snap(x), snap(y), (1.0 / seen.z) as f32] } else { [f32::NAN; 3] }
 }
@@ -82,9 +81,9 @@ impl<'a> Raster<'a> {
     #[inline(always)]
     fn pieces(&self, index: u32, mut take: impl FnMut([Corner; 3])) {
         let triangle @ [a, b, c] = self.scene.triangles[index as usize];
-        let whole = [self.corners[a as usize], self.corners[b as usize], self.corners[c as usize]];
-        if !(whole[0][2] + whole[1][2] + whole[2][2]).is_nan() {
-            return take(whole);
+        let corners = [self.corners[a as usize], self.corners[b as usize], self.corners[c as usize]];
+        if !(corners[0][2] + corners[1][2] + corners[2][2]).is_nan() {
+            return take(corners);
         }
         let outline = self.clip(triangle);
         (2..outline.len()).for_each(|k| take([outline[0], outline[k - 1], outline[k]]));

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use nalgebra::{Matrix3, Rotation3};
+use nalgebra::Rotation3;
 use rayon::prelude::*;
 
 use super::horizon::Boxes;
 use super::{Camera, Vector};
-use crate::dem::{Footprint, ensure_memory};
+use crate::dem::{Footprint, ensure_memory, tangent_frame};
 use crate::error::ensure;
 use crate::export::Frame;
 use crate::export::frame::Placement;
@@ -155,10 +155,6 @@ impl<'a> Scene<'a> {
 
 /// From east, north and up at a place to a frame's axes. On a flat map, north is the top of the map.
 fn compass(placement: &Placement, place: [f64; 2]) -> Rotation3<f64> {
-    let Some([longitude, _]) = placement.lon_lat(place).filter(|_| placement.frame == Frame::Body) else {
-        return Rotation3::identity();
-    };
-    let (sine, cosine) = longitude.to_radians().sin_cos();
-    let (east, up) = (Vector::new(-sine, cosine, 0.0), placement.up([place[0], place[1], 0.0]));
-    Rotation3::from_matrix_unchecked(Matrix3::from_columns(&[east, up.cross(&east), up]))
+    let lon_lat = placement.lon_lat(place).filter(|_| placement.frame == Frame::Body);
+    lon_lat.map_or(Rotation3::identity(), |lon_lat| Rotation3::from_matrix_unchecked(tangent_frame(lon_lat)))
 }

@@ -74,16 +74,21 @@ impl Scene<'_> {
         let lens = view.camera.lens(self, view.size.map(|pixels| pixels as usize * samples))?;
         let Some(time) = view.time else {
             let background = from_srgb(view.background);
-            return self.draw_over(&Shader::new(self, &lens, view, None), |_| background);
+            return self.draw_over(&Shader::new(self, &lens, view, None), |_, _| background);
         };
         let heavens = Heavens::new(self, &lens, samples, Sky::new(self.site(&view.camera)?, time))?;
         let view = View { sun: heavens.sun, ..view.clone() };
         let shader = Shader::new(self, &lens, &view, Some(&heavens));
-        self.draw_over(&shader, |sample| heavens.backdrop(sample, |direct| shader.expose(direct)))
+        self.draw_over(&shader, |sample, ground| heavens.backdrop(sample, ground, |direct| shader.expose(direct)))
     }
 
-    /// Draws the terrain over a backdrop, which gives the light at each of the lens's samples.
-    fn draw_over(&self, shader: &Shader, backdrop: impl Fn([usize; 2]) -> Light + Sync) -> Result<Picture> {
+    /// Draws the terrain over a backdrop, which gives the light at each of the lens's samples, and may keep a
+    /// light for the rest of a pixel's.
+    fn draw_over(
+        &self,
+        shader: &Shader,
+        backdrop: impl Fn([usize; 2], &mut Option<Light>) -> Light + Sync,
+    ) -> Result<Picture> {
         let Shader { view, lens, .. } = *shader;
         let [width, height] = view.size.map(|pixels| pixels as usize);
         ensure_memory(6 * (width * height) as u64, &format!("a picture of {width} × {height} pixels"))?;
@@ -95,12 +100,12 @@ impl Scene<'_> {
             let mut facet = Facet::default();
             for (y, row) in pixels.chunks_mut(width).enumerate() {
                 for (x, pixel) in row.iter_mut().enumerate() {
-                    let (mut sum, mut sunlight) = (Light::zeros(), Seen::default());
+                    let (mut sum, mut sunlight, mut kept) = (Light::zeros(), Seen::default(), None);
                     for [right, down] in [[0, 0], [1, 1], [1, 0], [0, 1]].into_iter().take(samples * samples) {
                         let [x, y] = [x * samples + right, y * samples + down];
                         let sample = [x, strip * STRIP_ROWS + y];
                         sum += match nearest[y * lens.size[0] + x].1 {
-                            SKY => backdrop(sample),
+                            SKY => backdrop(sample, &mut kept),
                             index => shader.shade(index, sample, &mut facet, &mut sunlight),
                         };
                     }
