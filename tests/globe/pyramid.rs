@@ -76,6 +76,15 @@ fn a_smooth_sphere_gets_the_triangles_that_its_sag_calls_for() {
 }
 
 #[test]
+fn a_small_bound_does_not_crowd_the_top_levels() {
+    let work = tempdir().unwrap();
+    let dem = save(work.path().join("patch.tif"), Body::moon(), [10.0, 20.0, 0.01], [20, 20], |_, _| 0.0);
+    let pyramid = tile(Tiler::within(0.1).imagery(Imagery::None), &[&dem], &work.path().join("tiles")).unwrap();
+    let (deepest, above) = pyramid.levels.split_last().unwrap();
+    assert!(deepest.max_error <= 0.1 && above.iter().all(|level| level.triangles < 2 * 48 * 48 * level.tiles));
+}
+
+#[test]
 fn deeper_levels_follow_the_data_and_not_its_rectangle() {
     let work = tempdir().unwrap();
     let corner = |x, y| if x < 100.0 && y < 100.0 { 50.0 } else { f32::NAN };

@@ -14,6 +14,9 @@ use crate::globe::tile::{self, Tile};
 
 /// The share of Cesium's error that a tile above the deepest gives to its mesh, and again to averaging its samples.
 pub(super) const COARSE_SHARE: f64 = 1.0 / 3.0;
+/// Such a tile may sag as much as a grid of this many squares on a side would. Sag falls twice as fast with each level
+/// as the tolerance does, so a small bound would otherwise spend the top levels' triangles on the bare sphere.
+const MOST_CHORDS: f64 = 48.0;
 /// The most tiles in a job. A row of them is read at once, which suits files that are stored in rows.
 const JOB_TILES: f64 = 128.0;
 
@@ -134,7 +137,9 @@ impl Plan {
             // Doubling with each level keeps the triangles in a tile about the same. The first step doubles twice.
             let doublings = if is_final { 0 } else { self.sources[entry.coarsest].depth + 1 - tile.level };
             let most = self.assumed_error(tile.level) * if is_leaf && is_final { 1.0 } else { COARSE_SHARE };
-            let tolerance = most.min(self.max_error * f64::from(1 << doublings));
+            let chord = tile.width().to_radians() / MOST_CHORDS;
+            let least = if is_final { 0.0 } else { self.body.equatorial_radius * chord * chord / 4.0 };
+            let tolerance = most.min(least.max(self.max_error * f64::from(1 << doublings)));
             self.tiles.insert(tile, Entry { tolerance, is_final, is_filled: is_leaf || is_covered, ..entry });
             let [least, greatest] = &mut self.tolerances[usize::from(tile.level)];
             (*least, *greatest) = (least.min(tolerance), greatest.max(tolerance));
