@@ -37,6 +37,7 @@ pub mod render;
 #[cfg(feature = "sky")]
 pub mod sky;
 pub mod tin;
+mod varint;
 
 pub use contour::Levels;
 pub use dem::Dem;

@@ -5,6 +5,7 @@ use super::plane::FRACTION;
 use crate::dem::{Georef, Grid};
 use crate::error::ensure;
 use crate::lattice::MAX_COORDINATE;
+use crate::varint::{self, unzigzag, zigzag};
 use crate::{Error, Levels, Result};
 
 /// Half-edges are numbered in 32 bits, six to a vertex.
@@ -69,7 +70,7 @@ impl Header {
         if let Some(ContourHeader { levels, points, on_ladder, .. }) = self.contours {
             put(out, points as u64);
             [levels.base(), levels.interval()].into_iter().for_each(|real| put_real(out, real));
-            on_ladder.into_iter().for_each(|steps| put(out, (steps << 1 ^ steps >> 63) as u64));
+            on_ladder.into_iter().for_each(|steps| put(out, zigzag(steps)));
         }
         self.grid.georef.encode(out);
     }
@@ -91,8 +92,7 @@ impl Header {
             let points = take(bytes, MAX_VERTICES)? as usize;
             let (base, interval) = (take_real(bytes)?, take_real(bytes)?);
             ensure!(interval > 0.0 && shift > 0, "the contours have no interval or no lattice");
-            let mut signed =
-                || take(bytes, (MAX_STEPS as u64) << (FRACTION + 1)).map(|n| (n >> 1) as i64 ^ -(n as i64 & 1));
+            let mut signed = || take(bytes, (MAX_STEPS as u64) << (FRACTION + 1)).map(unzigzag);
             let (levels, on_ladder) = (Levels::every(interval).with_base(base), [signed()?, signed()?]);
             contours = Some(ContourHeader { levels, points, traced, on_ladder });
         }
@@ -104,22 +104,14 @@ impl Header {
     }
 }
 
-/// LEB128: seven bits a byte, the lowest first.
-pub(super) fn put(out: &mut Vec<u8>, mut value: u64) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
+pub(super) fn put(out: &mut Vec<u8>, value: u64) {
+    out.extend(varint::encode(value));
 }
 
 pub(super) fn take(bytes: &mut &[u8], most: u64) -> Result<u64> {
-    let length = bytes.iter().take(10).position(|&byte| byte < 0x80);
-    let (number, rest) = bytes.split_at(length.ok_or_else(|| Error::invalid("the header ends too soon"))? + 1);
-    *bytes = rest;
-    let value = number.iter().rev().fold(0u128, |high, byte| high << 7 | u128::from(byte & 0x7f));
-    ensure!(value <= most.into(), "a number in the header is out of range");
-    Ok(value as u64)
+    let value = varint::take(bytes).ok_or_else(|| Error::invalid("the header ends too soon"))?;
+    ensure!(value <= most, "a number in the header is out of range");
+    Ok(value)
 }
 
 /// With its bytes reversed, a round number is a small one.

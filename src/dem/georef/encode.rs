@@ -3,6 +3,7 @@
 use super::crs::{Kind, Origin};
 use super::method::{EQUIRECTANGULAR, POLAR_STEREOGRAPHIC, Parameters};
 use super::{Body, Crs, Georef};
+use crate::varint::{self, encode as varint, unzigzag, zigzag};
 use crate::{Error, Result};
 
 /// Bits of the field mask after those of the nine parameters.
@@ -53,24 +54,6 @@ fn decimal(mantissa: i64, places: u64) -> f64 {
     mantissa as f64 / 10u64.pow(places as u32) as f64
 }
 
-fn zigzag(value: i64) -> u64 {
-    (value << 1 ^ value >> 63) as u64
-}
-
-fn unzigzag(value: u64) -> i64 {
-    (value >> 1) as i64 ^ -((value & 1) as i64)
-}
-
-fn varint(mut value: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    while value > 127 {
-        bytes.push(value as u8 | 128);
-        value >>= 7;
-    }
-    bytes.push(value as u8);
-    bytes
-}
-
 fn string(text: &str) -> Vec<u8> {
     [&varint(text.len() as u64), text.as_bytes()].concat()
 }
@@ -103,15 +86,7 @@ impl<'b> Reader<'_, 'b> {
     }
 
     fn varint(&mut self) -> Result<u64> {
-        let mut value = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = self.take(1)?[0];
-            value |= u64::from(byte & 127) << shift;
-            if byte < 128 {
-                return Ok(value);
-            }
-        }
-        Err(damaged())
+        varint::take(self.0).ok_or_else(damaged)
     }
 
     fn code(&mut self) -> Result<u16> {
