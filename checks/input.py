@@ -90,6 +90,10 @@ def cases() -> Iterator[Case]:
     ):
         options = {"compress": codec, "predictor": predictor, "interleave": interleave, **TILES}
         yield Case("a.tif", dtype="float32", bands=3, options=options)
+    for dtype, bands, error in itertools.product(
+        ["int8", "uint8", "uint16", "int32", "uint32", "float32", "float64"], [1, 3], [0, 2.5]
+    ):
+        yield Case("a.tif", dtype=dtype, bands=bands, options={"compress": "lerc", "max_z_error": error}, nodata=7)
     for dtype, bits in [("uint8", 7), ("uint16", 12), ("uint32", 20), ("float32", 16)]:
         yield Case("a.tif", dtype=dtype, options={"nbits": bits})
     yield Case("a.tif", options={"sparse_ok": True, **TILES}, nodata=-9999)

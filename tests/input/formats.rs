@@ -102,6 +102,11 @@ fn usgs_profiles_run_from_the_south() {
 }
 
 #[test]
+fn a_damaged_usgs_profile_is_named() {
+    usgs().edited("     1     3     6     1", "     1     3    60     1").assert_refused("in profile 3 of 12");
+}
+
+#[test]
 fn srtm_is_placed_by_its_name() {
     let samples = (0..1201 * 1201).map(|index| if index == 5 { i16::MIN } else { (index / 1201) as i16 });
     let dem = Files::one("s03w113.HGT", samples.flat_map(i16::to_be_bytes).collect::<Vec<_>>()).read();

@@ -5,8 +5,9 @@
 use super::text;
 use crate::dem::georef::method::{Parameters, TRANSVERSE_MERCATOR};
 use crate::dem::memory::ensure_whole_fits;
+use crate::dem::read::blocks::{Blocks, Piece};
 use crate::dem::read::input::Input;
-use crate::dem::read::sample::US_FOOT;
+use crate::dem::read::sample::{Sample, US_FOOT};
 use crate::dem::read::{Raster, choose_band};
 use crate::dem::{Crs, Georef};
 use crate::error::ensure;
@@ -78,13 +79,70 @@ impl Numbers<'_> {
         let [y, base, _lowest, _highest] = [self.next()?.0, self.next()?.0, self.next()?.0, self.next()?.0];
         Some([last[0], x, y, base])
     }
+
+    /// Passes over a profile's heights unread. The next decimal point is in the next profile's x, two numbers after
+    /// its length.
+    fn skip_heights(&mut self) {
+        let before = &self.0[..memchr::memchr(b'.', self.0).unwrap_or(0)];
+        let start = before.windows(2).enumerate().rev().filter(|(_, pair)| pair[0] > b' ' && pair[1] <= b' ').nth(2);
+        self.0 = &self.0[start.map_or(0, |(end, _)| end + 1)..];
+    }
+}
+
+struct Profile {
+    /// Where in the file its heights are.
+    start: usize,
+    count: i64,
+    /// The row of the first.
+    bottom: i64,
+    base: f64,
+}
+
+/// A file whose profiles have been found, so that threads can share the parsing.
+struct Profiles {
+    file: Vec<u8>,
+    profiles: Vec<Profile>,
+    rows: usize,
+    /// The height of one stored unit.
+    step: f64,
+}
+
+fn damaged(profile: usize, of: usize) -> Error {
+    Error::Invalid(format!("the file is cut short or damaged in profile {profile} of {of}"))
+}
+
+impl Blocks for Profiles {
+    fn block_size(&self) -> [usize; 2] {
+        [64, self.rows]
+    }
+
+    fn read(&self, piece: &mut Piece) -> Result<()> {
+        let (first, top, converter) = (piece.column, piece.row as i64, piece.converter);
+        let mut values = vec![0.0; piece.rows.len()];
+        piece.fill_by_columns(|column, heights| {
+            let Profile { start, count, bottom, base } = self.profiles[first + column];
+            let mut numbers = Numbers(&self.file[start..]);
+            values.fill(f64::NAN);
+            for up in 0..count {
+                let Some((stored, false)) = numbers.next() else {
+                    return Err(damaged(first + column + 1, self.profiles.len()));
+                };
+                let value = usize::try_from(bottom - up - top).ok().and_then(|row| values.get_mut(row));
+                if let Some(value) = value.filter(|_| stored > VOID) {
+                    *value = stored * self.step + base;
+                }
+            }
+            converter.row(Sample::F64, bytemuck::cast_slice(&values), 8, heights);
+            Ok(())
+        })
+    }
 }
 
 pub(super) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
     choose_band(band, 1, |_| None)?;
     ensure_whole_fits(input.len, "parsing this text")?;
-    let bytes = input.head(u64::MAX)?;
-    let bytes = without_mark(&bytes);
+    let file = input.head(u64::MAX)?;
+    let bytes = without_mark(&file);
     let required = |start: usize, width| {
         let value = field(bytes, start, width).filter(|value| value.is_finite());
         value.ok_or_else(|| Error::Invalid(format!("the USGS DEM header has no number at column {}", start + 1)))
@@ -104,7 +162,6 @@ pub(super) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
         rows >= 1.0 && rows * columns < 1e6 + bytes.len() as f64,
         "the file is cut short: it is too small for {columns} × {rows} heights"
     );
-    ensure_whole_fits((rows * columns * 8.0) as u64, "parsing this text")?;
     let (columns, rows) = (columns as usize, rows as usize);
 
     let [shortest, usual] = HEADER_BYTES;
@@ -113,24 +170,16 @@ pub(super) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
         && bytes.get(shortest + 24..shortest + 48).is_some_and(|x| x.contains(&b'.'));
     let line_end = bytes.iter().take(usual).skip(shortest).position(|byte| b"\r\n".contains(byte));
     let start = if is_oldest { shortest } else { line_end.map_or(usual, |end| shortest + end) };
-    let (mut numbers, mut west) = (Numbers(bytes.get(start..).unwrap_or_default()), 0.0);
-    let mut heights = vec![f64::NAN; columns * rows];
-    for column in 0..columns {
-        let damaged =
-            || Error::Invalid(format!("the file is cut short or damaged in profile {} of {columns}", column + 1));
-        let [count, x, y, base] = numbers.profile().ok_or_else(damaged)?;
-        west = if column == 0 { x } else { west };
-        let first = ((y - south) / dy).round();
-        for row in (0..count as usize).map(|step| rows as f64 - 1.0 - first - step as f64) {
-            let (stored, _) = numbers.next().filter(|(_, is_real)| !is_real).ok_or_else(damaged)?;
-            if stored > VOID && (0.0..rows as f64).contains(&row) {
-                heights[row as usize * columns + column] = stored * f64::from(dz as f32) + base;
-            }
-        }
+    let mut numbers = Numbers(bytes.get(start..).unwrap_or_default());
+    let (mut profiles, mut west) = (Vec::new(), None);
+    while profiles.len() < columns {
+        let [count, x, y, base] = numbers.profile().ok_or_else(|| damaged(profiles.len().max(1), columns))?;
+        let bottom = (rows as f64 - 1.0 - ((y - south) / dy).round()).clamp(-1e15, 1e15) as i64;
+        profiles.push(Profile { start: file.len() - numbers.0.len(), count: count as i64, bottom, base });
+        west.get_or_insert(x);
+        numbers.skip_heights();
     }
-
-    let mut raster = Raster::parsed("USGS DEM", [columns, rows], heights)?;
-    raster.meaning.unit = Some(if required(534, 6)? == 1.0 { US_FOOT } else { 1.0 });
+    let (west, height_unit) = (west.unwrap_or(0.0), if required(534, 6)? == 1.0 { US_FOOT } else { 1.0 });
     let datum = if start >= 892 { field(bytes, 890, 2) } else { None };
     let crs = crs(system, field(bytes, 162, 6).unwrap_or(0.0), datum, ground_unit)?;
     let unit = if system != 0.0 {
@@ -140,6 +189,9 @@ pub(super) fn open(input: Input, band: Option<usize>) -> Result<Raster> {
     } else {
         3600.0
     };
+    let blocks = Profiles { file, profiles, rows, step: f64::from(dz as f32) };
+    let mut raster = Raster::new("USGS DEM", [columns, rows], Sample::F64, blocks).in_text();
+    raster.meaning.unit = Some(height_unit);
     raster.georef = Georef::new([west - dx / 2.0, dx, 0.0, north + dy / 2.0, 0.0, -dy].map(|value| value / unit), crs)?;
     Ok(raster)
 }

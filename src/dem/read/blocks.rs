@@ -28,6 +28,24 @@ pub(crate) struct Piece<'a, 'b> {
     pub scratch: &'a mut [Vec<u8>; 3],
 }
 
+impl Piece<'_, '_> {
+    /// Fills the piece from a reader of its columns, counted from 0.
+    pub fn fill_by_columns(&mut self, mut read: impl FnMut(usize, &mut [f32]) -> Result<()>) -> Result<()> {
+        // Columns that are turned into rows together, since one alone misses the cache on every row.
+        const GROUP: usize = 8;
+        let (columns, rows) = (self.rows[0].len(), self.rows.len());
+        let mut group = vec![0.0; GROUP * rows];
+        for first in (0..columns).step_by(GROUP) {
+            (first..columns).zip(group.chunks_mut(rows)).try_for_each(|(column, heights)| read(column, heights))?;
+            for (row, heights) in self.rows.iter_mut().enumerate() {
+                let heights = &mut heights[first..columns.min(first + GROUP)];
+                heights.iter_mut().enumerate().for_each(|(k, height)| *height = group[k * rows + row]);
+            }
+        }
+        Ok(())
+    }
+}
+
 /// A run of the output's columns: its length, and the file's column that it starts at, if the file has it.
 type Run = (usize, Option<usize>);
 

@@ -113,10 +113,14 @@ impl Raster {
 
     /// A raster of the numbers that were parsed from a text, row by row.
     pub fn parsed(format: &'static str, size: [usize; 2], numbers: Vec<f64>) -> Result<Self> {
-        let mut raster =
-            Self::raw(format, Input::from_numbers(numbers), Layout::packed(Sample::F64, 0, size[0]), size)?;
-        (raster.about.sample_type, raster.about.bytes_per_sample) = ("text".into(), 4);
-        Ok(raster)
+        Self::raw(format, Input::from_numbers(numbers), Layout::packed(Sample::F64, 0, size[0]), size)
+            .map(Self::in_text)
+    }
+
+    /// Notes that the samples are written as text.
+    pub fn in_text(mut self) -> Self {
+        (self.about.sample_type, self.about.bytes_per_sample) = ("text".into(), 4);
+        self
     }
 
     pub fn warn(&mut self, warning: impl Into<String>) {

@@ -40,17 +40,16 @@ impl Layout {
     /// Fills a piece from the rectangle's given column and row on.
     pub fn read(&self, input: &Input, [column, row]: [usize; 2], piece: &mut Piece) -> Result<()> {
         let start = self.start + row as u64 * self.row_stride + column as u64 * self.column_stride;
-        let (columns, buffer) = (piece.rows[0].len(), &mut piece.scratch[0]);
         if self.is_transposed() {
-            let mut heights = vec![0.0; piece.rows.len()];
-            for i in 0..columns {
-                let at = start + i as u64 * self.column_stride;
-                let bytes = input.view(at, self.span(1, heights.len()) as usize, buffer)?;
-                piece.converter.row(self.sample, bytes, self.row_stride as usize, &mut heights);
-                piece.rows.iter_mut().zip(&heights).for_each(|(row, &height)| row[i] = height);
-            }
-            return Ok(());
+            let (converter, mut buffer) = (piece.converter, Vec::new());
+            return piece.fill_by_columns(|column, heights| {
+                let at = start + column as u64 * self.column_stride;
+                let bytes = input.view(at, self.span(1, heights.len()) as usize, &mut buffer)?;
+                converter.row(self.sample, bytes, self.row_stride as usize, heights);
+                Ok(())
+            });
         }
+        let (columns, buffer) = (piece.rows[0].len(), &mut piece.scratch[0]);
         // Reading through a gap between rows is cheaper than another system call only if the gap is short.
         let together =
             if self.row_stride.saturating_sub(self.span(columns, 1)) < 4096 { self.rows_per_read() } else { 1 };

@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
-use bytemuck::cast_slice;
-use lerc_core::PixelData;
-
 use super::directory::{Directory, tag};
-use super::predictor;
+use super::{lerc, predictor};
 use crate::dem::read::blocks::{Blocks, Piece};
 use crate::dem::read::input::{Input, room};
 use crate::dem::read::raw::Layout;
@@ -142,9 +139,9 @@ impl Chunks {
         Layout { sample: self.sample, start: offset + start, column_stride, row_stride: self.row_bytes() as u64 }
     }
 
-    /// Decompresses into a buffer that is large enough for any sound chunk. Returns how many bytes came out.
-    fn decompress(&self, packed: &[u8], into: &mut [u8]) -> Option<usize> {
-        match self.codec {
+    /// Decompresses into a buffer that is large enough for any sound chunk. Returns what came out.
+    fn decompress<'a>(&self, packed: &[u8], into: &'a mut [u8]) -> Option<&'a mut [u8]> {
+        let count = match self.codec {
             Codec::None => into.get_mut(..packed.len()).map(|into| into.copy_from_slice(packed)).map(|()| packed.len()),
             Codec::Deflate => libdeflater::Decompressor::new().zlib_decompress(packed, into).ok(),
             Codec::Zstandard => zstd::bulk::decompress_to_buffer(packed, into).ok(),
@@ -156,48 +153,12 @@ impl Chunks {
                     let step = decoder.decode_bytes(&packed[read..], &mut into[written..]);
                     (read, written) = (read + step.consumed_in, written + step.consumed_out);
                     if written == into.len() || !matches!(step.status, Ok(weezl::LzwStatus::Ok)) {
-                        return Some(written);
+                        break Some(written);
                     }
                 }
             }
-        }
-    }
-
-    fn read_lerc(&self, blob: &[u8], [column, row]: [usize; 2], piece: &mut Piece) -> Option<()> {
-        // The header is checked here because the decoder allocates what it claims. Version 3 added a checksum before
-        // the size, and version 4 the count of bands after it.
-        let mut words =
-            blob.strip_prefix(b"Lerc2 ")?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word) as usize);
-        let version = words.next()?;
-        let (rows, columns) = (words.nth(usize::from(version >= 3))?, words.next()?);
-        let shape = [columns, if version >= 4 { words.next()? } else { 1 }];
-        if shape != [self.chunk[0], self.bands] || !(row + piece.rows.len()..=self.chunk[1]).contains(&rows) {
-            return None;
-        }
-        let decoded = lerc_reader::decode_first(blob).ok()?;
-        let (number, size, bytes): (_, _, &[u8]) = match &decoded.pixels {
-            PixelData::I8(values) => (Number::Signed, 1, cast_slice(values)),
-            PixelData::U8(values) => (Number::Unsigned, 1, values),
-            PixelData::I16(values) => (Number::Signed, 2, cast_slice(values)),
-            PixelData::U16(values) => (Number::Unsigned, 2, cast_slice(values)),
-            PixelData::I32(values) => (Number::Signed, 4, cast_slice(values)),
-            PixelData::U32(values) => (Number::Unsigned, 4, cast_slice(values)),
-            PixelData::F32(values) => (Number::Float, 4, cast_slice(values)),
-            PixelData::F64(values) => (Number::Float, 8, cast_slice(values)),
         };
-        let sample = Sample { number, bytes: size, ..Sample::F32 };
-        for (i, heights) in piece.rows.iter_mut().enumerate() {
-            let first = (row + i) * self.chunk[0] + column;
-            piece.converter.row(
-                sample,
-                bytes.get((first * self.bands + self.band) * size..)?,
-                size * self.bands,
-                heights,
-            );
-            let mask = decoded.mask.as_ref().and_then(|mask| mask.get(first..)).unwrap_or(&[]);
-            heights.iter_mut().zip(mask).filter(|(_, valid)| **valid == 0).for_each(|(height, _)| *height = f32::NAN);
-        }
-        Some(())
+        into.get_mut(..count?)
     }
 }
 
@@ -227,13 +188,23 @@ impl Blocks for Chunks {
         let [mut file, mut chunk, mut line] = std::mem::take(piece.scratch);
         let packed = self.input.view(offset, length as usize, &mut file)?;
         let full = row_bytes * self.chunk[1];
-        // LERC's worst case is the raw samples, a mask and a header.
-        let bytes = room(&mut chunk, if self.lerc { full + full / 3 + 4096 } else { full })?;
-        let count = self.decompress(packed, bytes).ok_or_else(damaged)?;
         if self.lerc {
-            self.read_lerc(&bytes[..count], [column, row], piece).ok_or_else(damaged)?;
+            let blob = match self.codec {
+                Codec::None => packed,
+                // LERC's worst case is the raw samples, a mask and a header.
+                _ => self.decompress(packed, room(&mut chunk, full + full / 3 + 4096)?).ok_or_else(damaged)?,
+            };
+            let width = self.chunk[0] * self.bands;
+            let values = room(&mut line, 8 * width * self.chunk[1])?.as_chunks_mut().0;
+            let values = lerc::decode(blob, [self.chunk[0], self.bands], values);
+            let lines = values.and_then(|values| values.get(row * width..end * width)).ok_or_else(damaged)?;
+            for (values, heights) in lines.chunks(width).zip(piece.rows.iter_mut()) {
+                let bytes = values[column * self.bands + self.band..].as_flattened();
+                piece.converter.row(Sample::F64, bytes, 8 * self.bands, heights);
+            }
         } else {
-            let lines = bytes[..count].get_mut(row * row_bytes..end * row_bytes).ok_or_else(damaged)?;
+            let bytes = self.decompress(packed, room(&mut chunk, full)?).ok_or_else(damaged)?;
+            let lines = bytes.get_mut(row * row_bytes..end * row_bytes).ok_or_else(damaged)?;
             let line = room(&mut line, self.chunk[0] * self.bands * self.sample.bytes)?;
             for (stored, heights) in lines.chunks_mut(row_bytes).zip(piece.rows.iter_mut()) {
                 let (bytes, big_endian) = match self.predictor {

@@ -5,6 +5,7 @@
 mod chunks;
 mod directory;
 mod keys;
+mod lerc;
 mod predictor;
 mod write;
 
