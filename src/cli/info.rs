@@ -94,7 +94,7 @@ impl Info {
 }
 
 /// Adds a grid's size and place to a report.
-pub fn describe_grid(report: &mut Report, grid: &Grid) {
+fn describe_grid(report: &mut Report, grid: &Grid) {
     let georef = &grid.georef;
     report.row("Grid", format_args!("{} columns × {} rows", count(grid.columns), count(grid.rows)));
     report.key("columns", grid.columns).key("rows", grid.rows);

@@ -40,15 +40,21 @@ pub fn is_tin(path: &Path) -> Result<bool> {
     Ok(Format::of(path).is_ok() || has_ltin_name(path) || path.is_file() && is_ltin(path)?)
 }
 
-/// Reads a TIN in any format.
+/// Reads a TIN in any format, and refuses one of another `grid`.
 pub fn read_tin(path: &Path, grid: Option<&Grid>, frame: Option<Frame>) -> Result<Tin> {
     if Format::of(path).is_ok() {
         return export::read(path, grid, frame);
     }
-    match frame {
-        Some(_) => Err(Error::Invalid("--from-frame is for .ply, .obj, .glb and .stl files".into()).in_file(path)),
-        None => Tin::open(path),
+    let refuse = |cause: &str| Err(Error::Invalid(cause.into()).in_file(path));
+    if frame.is_some() {
+        return refuse("--from-frame is for .ply, .obj, .glb and .stl files");
     }
+    if path.is_file() && !is_tin(path)? {
+        return refuse("this is not a TIN: a .ltin, .ply, .obj, .glb or .stl file");
+    }
+    let tin = Tin::open(path)?;
+    grid.map_or(Ok(()), |grid| tin.grid().ensure_same(grid)).map_err(|error| error.in_file(path))?;
+    Ok(tin)
 }
 
 impl Input {

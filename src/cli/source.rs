@@ -4,7 +4,9 @@ use std::path::Path;
 use std::str::FromStr;
 
 use lunatin::dem::{About, Body, Crs, DemFile, Options, Part, Window};
-use lunatin::{Dem, Result};
+use lunatin::{Dem, Error, Result};
+
+use crate::input::is_tin;
 
 #[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Reading a DEM")]
@@ -51,6 +53,10 @@ impl Source {
     }
 
     pub fn header(&self, path: &Path) -> Result<DemFile> {
+        if is_tin(path)? {
+            let cause = "this is a TIN, where a DEM is needed; `lunatin convert` can make a raster of it";
+            return Err(Error::Invalid(cause.into()).in_file(path));
+        }
         let Self { window, bounds, band, no_data, height_scale, height_offset, pixel_size, extent, body, crs } =
             self.clone();
         let window = window.map(|[column, row, columns, rows]| Part::Window(Window { column, row, columns, rows }));

@@ -1,6 +1,8 @@
 //! A grid's size and place.
 
 use super::Georef;
+use crate::Result;
+use crate::error::ensure;
 
 /// Products often lack an edge row or repeat the seam's column, and are global all the same.
 const SLACK_SAMPLES: f64 = 2.001;
@@ -34,6 +36,21 @@ impl Grid {
         let is_near =
             |(samples, at): (usize, f64)| (-0.5 - SLACK_SAMPLES..samples as f64 - 0.5 + SLACK_SAMPLES).contains(&at);
         self.is_global() && [self.columns, self.rows].into_iter().zip(place).all(is_near)
+    }
+
+    /// Refuses a DEM's grid unless it is this one, a mesh's.
+    ///
+    /// # Errors
+    /// They differ in size, or both have a place and differ in that by over a hundredth of a sample.
+    pub fn ensure_same(&self, dem: &Self) -> Result<()> {
+        let [ours, theirs] = [self, dem].map(|grid| format!("{} × {}", grid.columns, grid.rows));
+        ensure!(ours == theirs, "the mesh is of a {ours} grid and the DEM is {theirs}; was it made from a window?");
+        if let (Some(ours), Some(theirs)) = (self.georef.transform(), dem.georef.transform()) {
+            let slack = 0.01 * ours[1].hypot(ours[4]).min(ours[2].hypot(ours[5]));
+            let is_near = ours.iter().zip(theirs).all(|(ours, theirs)| (ours - theirs).abs() <= slack);
+            ensure!(is_near, "the mesh and the DEM lie in different places; was it made from another window?");
+        }
+        Ok(())
     }
 
     /// The column and row of the grid's middle.

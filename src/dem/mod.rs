@@ -63,12 +63,24 @@ impl Dem {
         crate::output::write_whole(path, |out| write(self, out))
     }
 
-    /// A DEM with no georeference. Heights that are not finite become no-data.
+    /// A DEM with no georeference, so its samples are 1 m apart: see [`Dem::on_grid`].
     pub fn new(columns: usize, rows: usize, heights: Vec<f32>) -> Result<Self> {
         Self::on_grid(Grid { columns, rows, georef: Georef::default() }, heights)
     }
 
-    /// A DEM on a given grid. Heights that are not finite become no-data.
+    /// A DEM on a given grid, from its heights row by row. Those that are not finite become no-data.
+    ///
+    /// ```
+    /// use lunatin::Dem;
+    /// use lunatin::dem::{Crs, Georef, Grid};
+    ///
+    /// // Samples 5 m apart on a plain map, with the first row to the north.
+    /// let georef = Georef::new([0.0, 5.0, 0.0, 0.0, 0.0, -5.0], Crs::default())?;
+    /// let dem = Dem::on_grid(Grid { columns: 3, rows: 2, georef }, vec![0.0, 1.0, 2.0, 4.0, 5.0, 6.0])?;
+    /// let [column, row] = dem.grid().georef.from_map([5.0, -5.0]);
+    /// assert_eq!(dem.height(column, row), Some(2.5));
+    /// # Ok::<(), lunatin::Error>(())
+    /// ```
     pub fn on_grid(grid: Grid, mut heights: Vec<f32>) -> Result<Self> {
         let (columns, rows, count) = (grid.columns, grid.rows, heights.len());
         ensure!(columns.checked_mul(rows) == Some(count), "{count} heights do not fill a {columns} × {rows} grid");

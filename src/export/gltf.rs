@@ -162,8 +162,7 @@ fn y_up(vector: Vector3<f64>) -> [f64; 3] {
 
 /// Triangles in cache order over vertices numbered by first use, and the mesh's index for each of those.
 fn order(mesh: &Mesh) -> (Vec<u32>, Vec<[u32; 3]>, f64) {
-    let faces: Vec<_> = (0..mesh.triangles.len()).map(|index| mesh.face(index)).collect();
-    let (mut triangles, misses) = cache::reorder(&faces, mesh.vertex_count());
+    let (mut triangles, misses) = cache::reorder(&mesh.faces(), mesh.vertex_count());
     let (mut sources, mut renamed) = (Vec::with_capacity(mesh.vertex_count()), vec![u32::MAX; mesh.vertex_count()]);
     for index in triangles.as_flattened_mut() {
         let name = &mut renamed[*index as usize];

@@ -1,11 +1,9 @@
 //! A TIN on its way to a file.
 
 use std::borrow::Cow;
-use std::iter::successors;
 
 use nalgebra::Vector3;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::frame::Placement;
 use crate::Tin;
@@ -53,6 +51,10 @@ impl<'a> Mesh<'a> {
         if self.placement.mirrored { [a, c, b] } else { [a, b, c] }
     }
 
+    pub fn faces(&self) -> Vec<[u32; 3]> {
+        (0..self.triangles.len()).map(|index| self.face(index)).collect()
+    }
+
     pub fn edit(&mut self) -> (&mut Vec<Vertex>, &mut Vec<[u32; 3]>) {
         (self.edited.get_or_insert_with(|| self.tin.vertices().collect()), self.triangles.to_mut())
     }
@@ -61,6 +63,11 @@ impl<'a> Mesh<'a> {
 /// A triangle's three directed edges.
 pub(crate) fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
     [[a, b], [b, c], [c, a]]
+}
+
+/// A convex polygon's triangles.
+pub(super) fn fan(corners: &[u32]) -> impl Iterator<Item = [u32; 3]> {
+    corners.windows(2).skip(1).map(|side| [corners[0], side[0], side[1]])
 }
 
 /// Twice the signed area in grid space.
@@ -89,91 +96,22 @@ pub(super) fn drop_unused(vertices: &mut Vec<Vertex>, triangles: &mut [[u32; 3]]
     triangles.as_flattened_mut().iter_mut().for_each(|index| *index = renamed[*index as usize]);
 }
 
-/// For each vertex, a list that holds every triangle around it, and perhaps some that a split has since moved away.
-pub(super) struct Incidence {
-    /// Each vertex's latest link, and for each link its triangle and the link before.
-    latest: Vec<u32>,
-    links: Vec<[u32; 2]>,
-}
-
-impl Incidence {
-    const END: u32 = u32::MAX;
-
-    pub fn new(triangles: &[[u32; 3]], vertex_count: usize) -> Self {
-        let mut incidence = Self { latest: Vec::new(), links: Vec::with_capacity(3 * triangles.len()) };
-        incidence.note(triangles, 0..triangles.len() as u32, vertex_count);
-        incidence
-    }
-
-    /// Takes in triangles that are new or have changed.
-    pub fn note(&mut self, triangles: &[[u32; 3]], changed: impl Iterator<Item = u32>, vertex_count: usize) {
-        self.latest.resize(vertex_count, Self::END);
-        for index in changed {
-            for corner in triangles[index as usize] {
-                let before = std::mem::replace(&mut self.latest[corner as usize], self.links.len() as u32);
-                self.links.push([index, before]);
-            }
+/// The directed edges that have a triangle on one side only.
+pub(crate) fn outline(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<[u32; 2]> {
+    // Round an inner vertex, each neighbour comes once before it and once after, so their hashes cancel. That
+    // leaves few edges to sort.
+    let scramble = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9E37_79B9_7F4A_7C15).swap_bytes();
+    let mut balance = vec![0u64; vertex_count];
+    for &triangle in triangles {
+        let hashes = triangle.map(|vertex| scramble(scramble(vertex.into())));
+        for k in 0..3 {
+            let sum = &mut balance[triangle[k] as usize];
+            *sum = sum.wrapping_add(hashes[(k + 1) % 3]).wrapping_sub(hashes[(k + 2) % 3]);
         }
     }
-
-    /// The triangles that may lie on some edges, in order.
-    pub fn along(&self, edges: &[[u32; 2]]) -> Vec<u32> {
-        let link = |at: u32| self.links.get(at as usize);
-        let around = |&[_, end]: &[u32; 2]| successors(link(self.latest[end as usize]), move |last| link(last[1]));
-        let mut found: Vec<_> = edges.iter().flat_map(around).map(|link| link[0]).collect();
-        found.sort_unstable();
-        found.dedup();
-        found
-    }
-}
-
-/// The triangles with two corners among the ends of some edges, in order.
-pub(super) fn touching(triangles: &[[u32; 3]], edges: &[[u32; 2]], vertex_count: usize) -> Vec<u32> {
-    let mut is_end = vec![0u8; vertex_count];
-    edges.as_flattened().iter().for_each(|&end| is_end[end as usize] = 1);
-    let ends = |index: u32| triangles[index as usize].iter().map(|&corner| is_end[corner as usize]).sum::<u8>();
-    (0..triangles.len() as u32).into_par_iter().filter(|&index| ends(index) >= 2).collect()
-}
-
-/// Splits each of `cuts` (lower index first) in the triangles on both sides of it, so that no crack opens.
-/// Cut `k` falls at vertex `first + k`. A triangle with several is cut at the one that ranks highest first.
-/// `near` must hold every triangle on a cut. Returns the triangles that changed.
-pub(super) fn split(
-    triangles: &mut Vec<[u32; 3]>,
-    cuts: &[[u32; 2]],
-    first: usize,
-    near: Vec<u32>,
-    rank: impl Fn([u32; 2], u32) -> f64 + Sync,
-) -> Vec<u32> {
-    let numbered: FxHashMap<[u32; 2], u32> = cuts.iter().copied().zip(first as u32..).collect();
-    let cut_of = |[a, b]: [u32; 2]| numbered.get(&[a.min(b), a.max(b)]).copied();
-    let bisect = |triangle: [u32; 3]| {
-        let cut = (0..3).filter_map(|k| {
-            let [a, b, apex] = [k, k + 1, k + 2].map(|k| triangle[k % 3]);
-            cut_of([a, b]).map(|middle| (rank([a, b], middle), [[a, middle, apex], [middle, b, apex]]))
-        });
-        cut.max_by(|x, y| x.0.total_cmp(&y.0)).map(|(_, halves)| halves)
-    };
-    let is_cut = |&index: &u32| edges(triangles[index as usize]).into_iter().any(|edge| cut_of(edge).is_some());
-    let mut changed: Vec<u32> = near.into_par_iter().filter(is_cut).collect();
-    let mut next = 0;
-    while let Some(&index) = changed.get(next) {
-        match bisect(triangles[index as usize]) {
-            Some([kept, added]) => {
-                triangles[index as usize] = kept;
-                changed.push(triangles.len() as u32);
-                triangles.push(added);
-            }
-            None => next += 1,
-        }
-    }
-    changed
-}
-
-/// Each edge once, lower index first, sorted.
-pub(crate) fn distinct_edges(edges: impl ParallelIterator<Item = [u32; 2]>) -> Vec<[u32; 2]> {
-    let mut cuts: Vec<_> = edges.map(|[a, b]| [a.min(b), a.max(b)]).collect();
-    cuts.par_sort_unstable_by_key(|&[low, high]| u64::from(low) << 32 | u64::from(high));
-    cuts.dedup();
-    cuts
+    let all = triangles.par_iter().flat_map_iter(|&triangle| edges(triangle));
+    let mut outer: Vec<_> = all.filter(|edge| edge.iter().all(|&end| balance[end as usize] != 0)).collect();
+    let key = |&[a, b]: &[u32; 2]| [a.min(b), a.max(b)];
+    outer.par_sort_unstable_by_key(key);
+    outer.chunk_by(|a, b| key(a) == key(b)).filter(|twins| twins.len() == 1).map(|lone| lone[0]).collect()
 }

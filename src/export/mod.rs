@@ -15,6 +15,8 @@
 //! assert_eq!(again.triangles().len(), 12);
 //! # Ok::<(), lunatin::Error>(())
 //! ```
+//!
+//! [`place`] gives a renderer the same vertices and triangles with no file between.
 
 pub(crate) mod cache;
 pub(crate) mod frame;
@@ -34,6 +36,8 @@ mod stream;
 mod texture;
 
 use std::path::Path;
+
+use rayon::prelude::*;
 
 pub use frame::Frame;
 pub use geojson::write_geojson;
@@ -100,20 +104,62 @@ impl Default for Options {
 impl Options {
     /// Refuses what cannot be written for any mesh of this grid, so that a caller can fail before building one.
     pub fn check(&self, format: Format, grid: &Grid) -> Result<()> {
-        self.placement(format, grid).map(drop)
-    }
-
-    fn placement<'a>(&self, format: Format, grid: &'a Grid) -> Result<Placement<'a>> {
-        let thickness = self.thickness.unwrap_or(1.0);
-        ensure!(thickness > 0.0 && thickness <= 1e12, "the thickness must be above 0 and at most 1e12");
         ensure!(!self.solid || format != Format::Glb, "a solid is for printing: write it as .stl, .ply or .obj");
         ensure!(self.texture.is_none() || format == Format::Glb, "only a .glb file can carry a texture");
-        let placement = Placement::new(grid, self.frame.unwrap_or(Frame::default_for(grid)), self.exaggeration)?;
-        if format == Format::Stl {
-            stl::check(&placement)?;
-        }
-        Ok(placement)
+        let placement = self.placement(grid)?;
+        if format == Format::Stl { stl::check(&placement) } else { Ok(()) }
     }
+
+    fn placement<'a>(&self, grid: &'a Grid) -> Result<Placement<'a>> {
+        let thickness = self.thickness.unwrap_or(1.0);
+        ensure!(thickness > 0.0 && thickness <= 1e12, "the thickness must be above 0 and at most 1e12");
+        Placement::new(grid, self.frame.unwrap_or(Frame::default_for(grid)), self.exaggeration)
+    }
+
+    /// The mesh in its frame, and the sag left in it.
+    fn shape<'a>(&self, tin: &'a Tin) -> Result<(Mesh<'a>, Option<f64>)> {
+        ensure!(!tin.triangles().is_empty(), "the mesh has no triangles");
+        let mut mesh = Mesh::new(tin, self.placement(tin.grid())?);
+        let is_curved = mesh.placement.frame == Frame::Body;
+        let sag = is_curved.then(|| sag::curve(&mut mesh, tin.guaranteed_error())).transpose()?;
+        if self.solid {
+            solid::enclose(&mut mesh, self.thickness)?;
+        }
+        Ok((mesh, sag))
+    }
+}
+
+/// A renderer's buffers, from [`place`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Placed {
+    /// Each vertex in the frame, z up or toward the north pole.
+    pub positions: Vec<[f64; 3]>,
+    /// Indices into `positions`, counter-clockwise from above.
+    pub triangles: Vec<[u32; 3]>,
+    /// Where the mesh was placed.
+    pub frame: Frame,
+    /// As [`Written::sag`].
+    pub sag: Option<f64>,
+}
+
+/// The vertices and triangles that [`write()`] would put in a PLY file. A texture is ignored.
+///
+/// ```
+/// use lunatin::export::{self, Frame, Options};
+/// use lunatin::{Dem, tin::Mesher};
+///
+/// let tin = Mesher::within(3000.0).mesh(&Dem::open("datasets/moon.tif")?)?;
+/// let globe = export::place(&tin, &Options::default())?;
+/// assert_eq!(globe.frame, Frame::Body);
+/// let mut radii = globe.positions.iter().map(|[x, y, z]| (x * x + y * y + z * z).sqrt());
+/// assert!(radii.all(|metres| (metres - 1_737_400.0).abs() < 15_000.0));
+/// # Ok::<(), lunatin::Error>(())
+/// ```
+pub fn place(tin: &Tin, options: &Options) -> Result<Placed> {
+    let (mesh, sag) = options.shape(tin)?;
+    let positions = mesh.positions().map(Into::into).collect();
+    Ok(Placed { positions, triangles: mesh.faces(), frame: mesh.placement.frame, sag })
 }
 
 /// What [`write()`] wrote.
@@ -142,14 +188,9 @@ pub fn write(tin: &Tin, path: impl AsRef<Path>, options: &Options) -> Result<Wri
 }
 
 fn write_as(format: Format, tin: &Tin, path: &Path, options: &Options) -> Result<Written> {
-    ensure!(!tin.triangles().is_empty(), "the mesh has no triangles");
-    let placement = options.placement(format, tin.grid())?;
-    let frame = placement.frame;
-    let mut mesh = Mesh::new(tin, placement);
-    let sag = if frame == Frame::Body { Some(sag::curve(&mut mesh, tin.guaranteed_error())?) } else { None };
-    if options.solid {
-        solid::enclose(&mut mesh, options.thickness)?;
-    }
+    options.check(format, tin.grid())?;
+    let (mesh, sag) = options.shape(tin)?;
+    let frame = mesh.placement.frame;
     let record = Record {
         frame,
         exaggeration: options.exaggeration,

@@ -5,9 +5,10 @@
 //! is first trimmed off. That loses no sample but repeats: the last column is the first, and a pole's row is one point.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::frame::Cylinder;
-use super::mesh::{Vertex, bounds, distinct_edges, drop_unused, edges, split, touching};
+use super::mesh::{Vertex, bounds, drop_unused, edges, fan};
 use crate::dem::Grid;
 
 /// Gaps narrower than this many samples count as none.
@@ -77,16 +78,25 @@ fn cut_off(vertices: &mut Vec<Vertex>, triangles: &mut Vec<[u32; 3]>, axis: usiz
     if !vertices.iter().any(|vertex| beyond(vertex) > 0.0) {
         return;
     }
-    let crosses = |&[a, b]: &[u32; 2]| beyond(&vertices[a as usize]) * beyond(&vertices[b as usize]) < 0.0;
-    let cuts = distinct_edges(triangles.par_iter().flat_map_iter(|&triangle| edges(triangle)).filter(crosses));
-    let near = touching(triangles, &cuts, vertices.len());
-    split(triangles, &cuts, vertices.len(), near, |_, _| 0.0);
-    for cut in cuts {
-        let [a, b] = cut.map(|end| vertices[end as usize]);
-        let share = (line - a[axis]) / (b[axis] - a[axis]);
-        vertices.push([0, 1, 2].map(|k| if k == axis { line } else { a[k] + share * (b[k] - a[k]) }));
+    let (mut crossings, mut kept) = (FxHashMap::default(), Vec::with_capacity(triangles.len()));
+    let mut polygon = Vec::new();
+    for &triangle in triangles.iter() {
+        polygon.clear();
+        for [from, to] in edges(triangle) {
+            let ends = [from.min(to), from.max(to)];
+            let [a, b] = ends.map(|end| vertices[end as usize]);
+            polygon.extend((beyond(&vertices[from as usize]) <= 0.0).then_some(from));
+            if beyond(&a) * beyond(&b) < 0.0 {
+                polygon.push(*crossings.entry(ends).or_insert_with(|| {
+                    let share = (line - a[axis]) / (b[axis] - a[axis]);
+                    vertices.push([0, 1, 2].map(|k| if k == axis { line } else { a[k] + share * (b[k] - a[k]) }));
+                    vertices.len() as u32 - 1
+                }));
+            }
+        }
+        kept.extend(fan(&polygon));
     }
-    triangles.retain(|triangle| triangle.iter().all(|&index| beyond(&vertices[index as usize]) <= 0.0));
+    *triangles = kept;
     drop_unused(vertices, triangles);
 }
 

@@ -1,16 +1,14 @@
 //! Walls and a floor, for printing.
 
-use rayon::prelude::*;
-
 use super::Frame;
-use super::mesh::{Mesh, area, bounds, drop_unused, edges};
+use super::mesh::{Mesh, area, bounds, drop_unused, outline};
 use crate::Result;
 
 /// Closes a surface from below. A globe is closed already and stays as it is.
 pub(super) fn enclose(mesh: &mut Mesh, thickness: Option<f64>) -> Result<()> {
     let placement = mesh.placement.clone();
     let (vertices, triangles) = mesh.edit();
-    let outline = outline(triangles);
+    let outline = outline(triangles, vertices.len());
     if outline.is_empty() {
         return Ok(());
     }
@@ -36,12 +34,4 @@ pub(super) fn enclose(mesh: &mut Mesh, thickness: Option<f64>) -> Result<()> {
     triangles.extend(outline.iter().flat_map(|&[a, b]| [[b, a, a + count], [b, a + count, b + count]]));
     drop_unused(vertices, triangles);
     Ok(())
-}
-
-/// The directed edges that have a triangle on one side only.
-fn outline(triangles: &[[u32; 3]]) -> Vec<[u32; 2]> {
-    let key = |&[a, b]: &[u32; 2]| u64::from(a.min(b)) << 32 | u64::from(a.max(b));
-    let mut all: Vec<[u32; 2]> = triangles.iter().flat_map(|&triangle| edges(triangle)).collect();
-    all.par_sort_unstable_by_key(key);
-    all.chunk_by(|a, b| key(a) == key(b)).filter(|twins| twins.len() == 1).map(|lone| lone[0]).collect()
 }

@@ -9,7 +9,6 @@ use rayon::prelude::*;
 
 pub use speed::{QueryTimes, time_queries};
 
-use crate::error::ensure;
 use crate::{Dem, Result, Tin};
 
 /// How a mesh differs from a DEM. Errors are in metres, over the valid samples that the mesh covers.
@@ -75,23 +74,12 @@ impl Totals {
     }
 }
 
-fn ensure_same_grid(dem: &Dem, tin: &Tin) -> Result<()> {
-    let [ours, theirs] = [tin.grid(), dem.grid()].map(|grid| format!("{} × {}", grid.columns, grid.rows));
-    ensure!(ours == theirs, "the mesh is of a {ours} grid and the DEM is {theirs}; was it made from a window?");
-    if let (Some(ours), Some(theirs)) = (tin.grid().georef.transform(), dem.grid().georef.transform()) {
-        let slack = 0.01 * ours[1].hypot(ours[4]).min(ours[2].hypot(ours[5]));
-        let is_near = ours.iter().zip(theirs).all(|(ours, theirs)| (ours - theirs).abs() <= slack);
-        ensure!(is_near, "the mesh and the DEM lie in different places; was it made from another window?");
-    }
-    Ok(())
-}
-
 /// Measures a mesh at every sample of a DEM.
 ///
 /// # Errors
 /// The mesh is of a grid of another size or place.
 pub fn compare(dem: &Dem, tin: &Tin) -> Result<Comparison> {
-    ensure_same_grid(dem, tin)?;
+    tin.grid().ensure_same(dem.grid())?;
     let (simd, strips) = (Level::new(), (0..dem.rows().div_ceil(tin.strip_rows())).into_par_iter());
     let strips = tin.draw_strips(strips, |row, surface, _| dispatch!(simd, _ => Totals::of(dem, row, surface)));
     let sum = |field: fn(&Totals) -> usize| strips.iter().map(field).sum::<usize>();
@@ -116,7 +104,7 @@ pub fn compare(dem: &Dem, tin: &Tin) -> Result<Comparison> {
 /// # Errors
 /// The mesh is of a grid of another size or place, or covers no valid sample.
 pub fn error_map(dem: &Dem, tin: &Tin) -> Result<Dem> {
-    ensure_same_grid(dem, tin)?;
+    tin.grid().ensure_same(dem.grid())?;
     let mut errors = dem.heights().to_vec();
     tin.draw_strips(errors.par_chunks_mut(tin.strip_rows() * dem.columns()), |_, surface, strip| {
         strip.iter_mut().zip(surface).for_each(|(z, mesh)| *z = (mesh - f64::from(*z)) as f32);

@@ -2,7 +2,7 @@
 
 use super::axis::{Axis, Scale, amount};
 use super::canvas::text_width;
-use super::figure::{At, EM, Figure, Mark, Panel};
+use super::figure::{At, EM, Figure, Mark, Panel, plain};
 use super::key::{Key, Symbol};
 use super::{BLUE, Colour, INK, VERMILION};
 
@@ -11,7 +11,7 @@ const COLOURS: [Colour; 8] =
     [BLUE, VERMILION, [0, 158, 115], [230, 159, 0], [86, 180, 233], [204, 121, 167], [70, 70, 74], [170, 170, 170]];
 const GRID: Colour = [226, 226, 228];
 /// An axis is logarithmic if its values are positive and the greatest is this many times the least.
-const LOG_FROM: f64 = 8.0;
+const LOG_FROM: f64 = 5.0;
 /// Room for a panel's title.
 const HEADROOM: i32 = 100;
 const BAR: i32 = 70;
@@ -40,11 +40,6 @@ pub struct Chart {
     pub points: Vec<Point>,
     /// A value of y to mark with a line.
     pub rule: Option<f64>,
-}
-
-/// Text that XML can hold.
-fn plain(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}')).collect()
 }
 
 impl Chart {

@@ -88,6 +88,11 @@ impl Mark {
     }
 }
 
+/// Text without the characters that XML has no way to write.
+pub(super) fn plain(text: &str) -> String {
+    text.chars().filter(|c| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}')).collect()
+}
+
 fn rgb([red, green, blue]: Colour) -> RGBColor {
     RGBColor(red, green, blue)
 }
@@ -208,9 +213,7 @@ impl Figure {
 
     /// Starts the heading with a name, such as the DEM's.
     pub fn titled(self, title: &str) -> Self {
-        // XML has no way to write these.
-        let allowed = |c: &char| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}');
-        Self { title: title.chars().filter(allowed).collect(), ..self }
+        Self { title: plain(title), ..self }
     }
 
     /// Writes SVG or PNG, as the extension says, and returns the file's size in bytes.

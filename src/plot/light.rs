@@ -35,7 +35,7 @@ fn percentages(
     let (view, (_, [low, high], colours)) = (View::new(grid), bar);
     let block = block_size(&view, f64::ceil);
     let add = |(sum, count): (f32, f32), share: f32| (sum + share, count + 1.0);
-    let (size, blocks) = fold_blocks(view.samples(), block, |index| shares[index], (0.0, 0.0), add);
+    let (size, blocks) = fold_blocks(view.samples(), block, shares, (0.0, 0.0), add);
     let panel = view.panel(|place| {
         let [x, y] = [0, 1].map(|k| (((place[k] + 0.5) / block[k] as f64) as usize).min(size[k] - 1));
         let (sum, count) = blocks[y * size[0] + x];

@@ -1,7 +1,5 @@
 //! The figures that are maps.
 
-use rayon::prelude::*;
-
 use super::axis::amount;
 use super::figure::{Figure, Mark};
 use super::key::{Key, Symbol};
@@ -11,10 +9,9 @@ use super::shade::{Relief, block_size, fold_blocks};
 use super::view::View;
 use super::{BLUE, Colour, HEIGHT, INK, PAPER, VERMILION, count};
 use crate::contour::{Contours, Extreme, Ground};
-use crate::error::ensure;
-use crate::export::mesh::{distinct_edges, edges};
+use crate::export::mesh::{edges, outline};
 use crate::export::relief::{RELIEF, ramp};
-use crate::{Dem, Result, Tin};
+use crate::{Dem, Result, Tin, measure};
 
 /// Blue where the mesh is too low and red where it is too high, equally dark at equal errors.
 pub(super) const DIVERGING: [Colour; 7] =
@@ -84,7 +81,9 @@ pub fn hillshade(dem: &Dem) -> Figure {
 pub fn mesh_hillshade(tin: &Tin, dem: Option<&Dem>) -> Result<Figure> {
     let view = View::new(tin.grid());
     let mut relief = Relief::of_tin(tin, &view)?;
-    if let Some(model) = dem.map(|dem| Relief::of_dem(dem, &View::new(dem.grid()))) {
+    if let Some(dem) = dem {
+        tin.grid().ensure_same(dem.grid())?;
+        let model = Relief::of_dem(dem, &view);
         (relief.range, relief.exaggeration) = (model.range, model.exaggeration);
     }
     Ok(shaded(mesh_subject(tin), &view, &relief))
@@ -96,7 +95,9 @@ pub fn mesh(tin: &Tin) -> Result<Figure> {
     let relief = Relief::of_tin(tin, &view)?;
     let mut panel = view.panel(|place| relief.at(place).map_or(PAPER, |(height, _)| ramp(&PALE_RELIEF, height)));
     let mut wires = Lines::new(INK, 0.0);
-    for edge in distinct_edges(tin.triangles().par_iter().flat_map_iter(|&triangle| edges(triangle))) {
+    // An inner edge runs both ways, and is drawn as it rises.
+    let falling = outline(tin.triangles(), tin.vertices().len()).into_iter().filter(|[a, b]| a > b);
+    for edge in tin.triangles().iter().flat_map(|&triangle| edges(triangle)).filter(|[a, b]| a < b).chain(falling) {
         wires.add(edge.map(|end| tin.vertex(end)).map(|[column, row, _]| view.pixel([column, row])));
     }
     wires.width = (0.24 * view.area() / wires.length()).min(1.6) as f32;
@@ -108,18 +109,15 @@ pub fn mesh(tin: &Tin) -> Result<Figure> {
 /// The mesh's height less the DEM's at every sample. Where samples share a pixel, it shows the worst of them.
 pub fn error_map(dem: &Dem, tin: &Tin) -> Result<Figure> {
     let view = View::new(dem.grid());
-    ensure!(view.samples() == [tin.grid().columns, tin.grid().rows], "the mesh was made from a grid of another size");
-    let surface = tin.to_dem()?;
-    let error = |index: usize| surface.heights()[index] - dem.heights()[index];
+    let errors = measure::error_map(dem, tin)?;
     let block = block_size(&view, f64::ceil);
     let add = |(worst, squares, samples): (f32, f32, u32), error: f32| {
         (if error.abs() > worst.abs() { error } else { worst }, squares + error * error, samples + 1)
     };
-    let (size, blocks) = fold_blocks(view.samples(), block, error, (0.0, 0.0, 0), add);
+    let (size, blocks) = fold_blocks(view.samples(), block, errors.heights(), (0.0, 0.0, 0), add);
     let (worst, squares, samples) = blocks.iter().fold((0f64, 0f64, 0f64), |(worst, squares, samples), block| {
         (worst.max(block.0.abs().into()), squares + f64::from(block.1), samples + f64::from(block.2))
     });
-    ensure!(samples > 0.0, "the mesh covers none of the DEM's valid samples");
 
     let reach = Some(worst.max(tin.guaranteed_error().unwrap_or(0.0))).filter(|&reach| reach > 0.0).unwrap_or(1.0);
     let panel = view.panel(|place| {

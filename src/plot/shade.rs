@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::axis::round_up;
 use super::view::View;
 use crate::dem::{Georef, Grid};
 use crate::{Dem, Result, Tin};
 
 /// The root-mean-square slope that shading aims for. Gentler terrain is exaggerated toward it.
+/// Terrain that would be all black and white, at over four times this, is softened.
 const LIVELY_SLOPE: f64 = 0.28;
 
 /// Height, and its rise for each metre to the right and downward; NaN where there is no data.
@@ -18,7 +20,7 @@ pub(super) struct Relief {
     /// The column and row of the first node, and the samples from each node to the next.
     first: [f64; 2],
     step: [f64; 2],
-    /// What slopes are multiplied by: a whole number, for the legend to state.
+    /// What slopes are multiplied by: a round number, for the legend to state.
     pub exaggeration: f32,
     pub range: [f64; 2],
 }
@@ -28,11 +30,11 @@ pub(super) fn block_size(view: &View, round: fn(f64) -> f64) -> [usize; 2] {
     [0, 1].map(|k| round(view.samples()[k] as f64 / f64::from(view.size[k])).max(1.0) as usize)
 }
 
-/// Folds the valid values in each block of a grid, given as a function of their index.
+/// Folds the valid values in each block of a grid.
 pub(super) fn fold_blocks<T: Copy + Send + Sync>(
     [columns, rows]: [usize; 2],
     block: [usize; 2],
-    value: impl Fn(usize) -> f32 + Sync,
+    values: &[f32],
     start: T,
     fold: impl Fn(T, f32) -> T + Sync,
 ) -> ([usize; 2], Vec<T>) {
@@ -40,10 +42,8 @@ pub(super) fn fold_blocks<T: Copy + Send + Sync>(
     let mut folded = vec![start; size[0] * size[1]];
     folded.par_chunks_mut(size[0]).enumerate().for_each(|(y, line)| {
         for row in y * block[1]..rows.min((y + 1) * block[1]) {
-            for (x, state) in line.iter_mut().enumerate() {
-                let values =
-                    (x * block[0]..columns.min((x + 1) * block[0])).map(|column| value(row * columns + column));
-                *state = values.filter(|value| !value.is_nan()).fold(*state, &fold);
+            for (state, values) in line.iter_mut().zip(values[row * columns..][..columns].chunks(block[0])) {
+                *state = values.iter().copied().filter(|value| !value.is_nan()).fold(*state, &fold);
             }
         }
     });
@@ -54,7 +54,7 @@ impl Relief {
     pub fn of_dem(dem: &Dem, view: &View) -> Self {
         let (block, heights) = (block_size(view, f64::round), dem.heights());
         let add = |(sum, count): (f32, f32), height| (sum + height, count + 1.0);
-        let (size, sums) = fold_blocks(view.samples(), block, |index| heights[index], (0.0, 0.0), add);
+        let (size, sums) = fold_blocks(view.samples(), block, heights, (0.0, 0.0), add);
         let means: Vec<f32> = sums.into_iter().map(|(sum, count)| sum / count).collect();
         let step = block.map(|samples| samples as f64);
         Self::new(size, &means, step.map(|step| (step - 1.0) / 2.0), step, dem.range(), view)
@@ -90,7 +90,8 @@ impl Relief {
             nodes,
             first,
             step,
-            exaggeration: wanted.round().clamp(1.0, 1e3) as f32,
+            exaggeration: if wanted < 0.25 { round_up(2.0 * wanted.max(1e-4)) } else { wanted.round().clamp(1.0, 1e3) }
+                as f32,
             range: range.map(f64::from),
         }
     }

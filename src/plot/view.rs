@@ -10,8 +10,9 @@ use crate::dem::Grid;
 
 /// The largest map, in pixels.
 const LARGEST: [f64; 2] = [1800.0, 1600.0];
-/// A strip of terrain is stretched to at least this many pixels across.
+/// A strip of terrain under this many pixels across is stretched to the second, which has room for its axis.
 const NARROWEST: f64 = 120.0;
+const STRETCHED: u32 = 300;
 /// Pixels for each tick along x, and along y.
 const TICK_SPACING: [u32; 2] = [200, 140];
 
@@ -32,7 +33,8 @@ impl<'a> View<'a> {
         let metres = [grid.columns as f64 * spacing[0], grid.rows as f64 * spacing[1]];
         let scale = (LARGEST[0] / metres[0]).min(LARGEST[1] / metres[1]);
         let reversed = upright(grid).map_or([false; 2], |t| [t[1] < 0.0, t[5] > 0.0]);
-        Self { grid, size: metres.map(|side| (side * scale).max(NARROWEST).round() as u32), reversed, spacing }
+        let size = metres.map(|side| if side * scale < NARROWEST { STRETCHED } else { (side * scale).round() as u32 });
+        Self { grid, size, reversed, spacing }
     }
 
     pub fn samples(&self) -> [usize; 2] {
@@ -91,7 +93,9 @@ impl<'a> View<'a> {
         } else {
             (["Column", "Row"], Scale::Whole, corners)
         };
-        [0, 1].map(|k| Axis::new(labels[k], [ends[0][k], ends[1][k]], scale, self.size[k] / TICK_SPACING[k]))
+        // One tick would give no scale.
+        let ticks = [(self.size[0] / TICK_SPACING[0]).max(2), (self.size[1] / TICK_SPACING[1]).max(3)];
+        [0, 1].map(|k| Axis::new(labels[k], [ends[0][k], ends[1][k]], scale, ticks[k]))
     }
 }
 

@@ -76,9 +76,13 @@ fn a_budget_reports_the_error_that_it_reaches() {
 fn a_mesh_of_another_place_is_not_compared() {
     let folder = tempfile::tempdir().unwrap();
     report(folder.path(), "compress MOON --window 0,0,20,20 -o a.ltin");
-    for (line, message) in
-        [("compare MOON a.ltin --window 1,0,20,20", "different places"), ("compare a.ltin MOON", "DEM first")]
-    {
+    for (line, message) in [
+        ("compare MOON a.ltin --window 1,0,20,20", "different places"),
+        ("plot a.ltin --dem MOON --window 1,0,20,20 --kind error -o a.png", "different places"),
+        ("plot a.ltin --dem MOON --window 0,0,9,9 --kind contours -o a.png", "20 × 20 grid"),
+        ("compare a.ltin MOON", "DEM first"),
+        ("contours a.ltin -o a.json", "where a DEM is needed"),
+    ] {
         assert!(String::from_utf8_lossy(&run(folder.path(), line).stderr).contains(message));
     }
 }
@@ -95,7 +99,7 @@ fn mistakes_are_refused_and_write_nothing() {
         ("compress MOON --frame body -o a.ltin", "are for .ply"),
         ("compress MOON -o nowhere/a.ltin", "folder does not exist"),
         ("compress missing.tif -o a.ltin", "missing.tif"),
-        ("compare MOON MOON", "not a .ltin file"),
+        ("compare MOON MOON", "this is not a TIN"),
     ];
     for (line, message) in mistakes {
         let output = run(folder.path(), line);

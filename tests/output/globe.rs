@@ -1,4 +1,5 @@
 use lunatin::Levels;
+use lunatin::tin::Mesher;
 use nalgebra::Vector3;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -71,6 +72,62 @@ fn a_bare_sphere_sags_no_more_than_is_reported() {
         let deepest = middles.filter(on_grid).map(|middle| RADIUS - middle.norm()).fold(0.0, f64::max);
         assert!(125.0 < deepest && deepest <= written.sag.unwrap() && written.sag.unwrap() <= 500.0, "{deepest}");
     }
+}
+
+/// The furthest that any flat triangle is from its patch, by trying points all over each.
+fn measured_sag(grid: &Grid, placed: &export::Placed) -> f64 {
+    let mut worst = 0f64;
+    for triangle in &placed.triangles {
+        let corners = triangle.map(|index| Vector3::from(placed.positions[index as usize]));
+        let in_grid = corners.map(|p| {
+            let lon_lat = [p.y.atan2(p.x), p.z.atan2(p.xy().norm())].map(f64::to_degrees);
+            let [column, row] = grid.georef.from_lon_lat(lon_lat).unwrap();
+            Vector3::new(column, row, p.norm())
+        });
+        for (i, j) in (0..=6).flat_map(|i| (0..=6 - i).map(move |j| (i, j))) {
+            let mix =
+                |[a, b, c]: [Vector3<f64>; 3]| (a * f64::from(i) + b * f64::from(j) + c * f64::from(6 - i - j)) / 6.0;
+            let patch = mix(in_grid);
+            worst = worst.max((direction(grid, [patch.x, patch.y]) * patch.z - mix(corners)).norm());
+        }
+    }
+    worst
+}
+
+#[test]
+fn the_reported_sag_is_true_and_tight_up_to_a_pole() {
+    let grid = geographic(Body::moon(), [160, 90], [0.0, 90.0], [2.0, -1.0]);
+    let dem = terrain(&grid, [7.0, 5.0, 9.0]);
+    for bound in [1500.0, 6000.0, 20_000.0] {
+        for tin in [Mesher::within(bound).mesh(&dem), Tin::from_contours(&dem, Levels::every(bound))] {
+            let placed = export::place(&tin.unwrap(), &in_frame(Frame::Body)).unwrap();
+            let (measured, reported) = (measured_sag(&grid, &placed), placed.sag.unwrap());
+            assert!(
+                0.9 * reported < measured && measured <= reported && reported < bound / 10.0,
+                "{measured} {reported}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_level_belt_takes_under_twice_the_triangles_of_a_perfect_lattice() {
+    let grid = geographic(Body::moon(), [91, 21], [0.0, 10.5], [1.0, -1.0]);
+    let tin = Tin::from_contours(&on(grid, |_, _| 1.0), Levels::every(500.0)).unwrap();
+    let area = 90f64.to_radians() * 2.0 * 10f64.to_radians().sin() * RADIUS * RADIUS;
+    // An equilateral triangle of circumradius r sags by r² / 2R.
+    let fewest = area / (0.75 * 3f64.sqrt() * 2.0 * RADIUS * 50.0);
+    let triangles = export::place(&tin, &in_frame(Frame::Body)).unwrap().triangles.len() as f64;
+    assert!(fewest < triangles && triangles < 2.0 * fewest, "{}", triangles / fewest);
+}
+
+#[test]
+fn a_triangle_that_is_listed_twice_is_bent_twice() {
+    let grid = geographic(Body::moon(), [41, 41], [0.0, 20.5], [1.0, -1.0]);
+    let corners = [[0.0, 0.0, 0.0], [40.0, 0.0, 0.0], [40.0, 40.0, 0.0], [0.0, 40.0, 0.0]];
+    let tin = Tin::from_mesh(grid.clone(), &corners, vec![[0, 1, 2], [0, 2, 3], [0, 2, 3]]).unwrap();
+    let placed = export::place(&tin, &in_frame(Frame::Body)).unwrap();
+    assert!(measured_sag(&grid, &placed) <= placed.sag.unwrap());
 }
 
 #[test]

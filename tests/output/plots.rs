@@ -123,6 +123,19 @@ fn flat_tiny_and_thin_grids_are_drawn() {
 }
 
 #[test]
+fn a_strip_has_a_scale_across_it() {
+    let strip = Dem::from_fn(5000, 17, |x, _| x as f32).unwrap();
+    assert_says(&plot::hillshade(&strip), &["Row", "0", "10"]);
+}
+
+#[test]
+fn every_edge_is_drawn_once_even_where_cells_meet_at_a_corner() {
+    let board = Dem::from_fn(3, 3, |x, y| if x + y == 2 && x != 1 { f32::NAN } else { 0.0 }).unwrap();
+    let svg = String::from_utf8(bytes(&plot::mesh(&Tin::from_grid(&board).unwrap()).unwrap(), "mesh.svg")).unwrap();
+    assert_eq!(svg.matches(r##"stroke="#1C1C20" stroke-width="3""##).count(), 10);
+}
+
+#[test]
 fn a_crowded_map_is_still_a_small_svg() {
     let dem = Dem::from_fn(600, 600, |x, y| (x % 2 * (y % 2)) as f32 + 0.5).unwrap();
     let [map, tree] = contour_figures(&dem, 1.0);

@@ -81,7 +81,12 @@ fn another_grid_or_frame_is_refused() {
         |grid: &Grid, frame| open(&bytes, "ply").unwrap().into_tin(Some(grid), frame).unwrap_err().to_string();
     assert!(refusal(&grid, Some(Frame::Map)).contains("in the body frame"));
     assert!(refusal(hills().grid(), None).contains("3 × 2"));
-    assert!(refusal(&geographic(Body::moon(), [3, 2], [50.0, 5.0], [1.0, -1.0]), None).contains("does not lie on"));
+    assert!(refusal(&geographic(Body::moon(), [3, 2], [50.0, 5.0], [1.0, -1.0]), None).contains("different places"));
+    // The local frame is the same for any window of this size, so only the record can tell.
+    let dem = hills();
+    let (file, _) = saved(&Tin::from_grid(&dem).unwrap(), "ply", &in_frame(Frame::Local));
+    let beside = Grid { georef: dem.grid().georef.shifted(40.0, 0.0), ..dem.grid().clone() };
+    assert!(file.into_tin(Some(&beside), None).unwrap_err().to_string().contains("different places"));
 }
 
 proptest! {

@@ -42,10 +42,6 @@ impl Contents {
         let [low, high] = bounds(self.positions.iter().copied());
         Self { rounding: [0, 1, 2].map(|k| high[k].max(-low[k]) * f64::from(f32::EPSILON)), ..self }
     }
-
-    fn add_polygon(&mut self, corners: &[u32]) {
-        self.triangles.extend(corners.windows(2).skip(1).map(|side| [corners[0], side[0], side[1]]));
-    }
 }
 
 /// A mesh file as it is stored: any that [`write`](super::write()) wrote, or PLY, OBJ or binary STL from elsewhere.
@@ -132,8 +128,7 @@ impl MeshFile {
             ));
         };
         if let (Some(recorded), Some(given)) = (self.grid(), grid) {
-            let [was, is] = [recorded, given].map(|grid| format!("{} × {}", grid.columns, grid.rows));
-            ensure!(was == is, "the mesh was made from {was} samples and the DEM has {is}; select the same part of it");
+            recorded.ensure_same(given)?;
         }
         if let Some(grid) = grid.or(self.grid()) {
             return Ok((grid.clone(), frame));

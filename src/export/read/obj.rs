@@ -2,6 +2,7 @@
 
 use super::{CUT_SHORT, Contents, Record};
 use crate::error::ensure;
+use crate::export::mesh::fan;
 use crate::{Error, Result};
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Contents> {
@@ -25,7 +26,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Contents> {
                     corners.push(index.and_then(|k| u32::try_from(k).ok()).ok_or_else(|| bad("a face"))?);
                 }
                 ensure!(corners.len() >= 3, "{}", bad("a face"));
-                contents.add_polygon(&corners);
+                contents.triangles.extend(fan(&corners));
             }
             None if contents.positions.is_empty() => comments.push(comment),
             _ => {}

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{CUT_SHORT, Contents, Record};
 use crate::error::ensure;
+use crate::export::mesh::fan;
 use crate::{Error, Result};
 
 const MOST_HEADER_BYTES: usize = 1 << 20;
@@ -136,7 +137,7 @@ impl<'a> Body<'a> {
                         corners.clear();
                         (0..self.index(length)?)
                             .try_for_each(|_| self.index(property.value).map(|k| corners.push(k)))?;
-                        contents.add_polygon(&corners);
+                        contents.triangles.extend(fan(&corners));
                     }
                     Some(length) => (0..self.index(length)?).try_for_each(|_| self.number(property.value).map(drop))?,
                     None => {
