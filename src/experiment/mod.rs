@@ -90,9 +90,10 @@ impl Lab {
     /// Counts the runs that an experiment will make.
     ///
     /// # Errors
-    /// It lacks datasets that are not optional. The message says how to get each.
+    /// It lacks datasets that are not optional, and the message says how to get each; or a file cannot be opened.
     pub fn check(&self, experiment: &Experiment) -> Result<usize> {
         let subjects = self.subjects(experiment, &mut Vec::new())?;
+        subjects.iter().try_for_each(|subject| subject.check())?;
         Ok(subjects.iter().map(|subject| self.trials(experiment, subject).count()).sum())
     }
 

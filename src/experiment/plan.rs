@@ -12,6 +12,7 @@ use super::figure::FigurePlan;
 use super::picture::ViewPlan;
 use super::ratio::RatioPlan;
 use super::subject::Subject;
+use super::table::distinct;
 use super::trial::{MAX_TRIALS, Sweep, Trial};
 use crate::Result;
 use crate::error::ensure;
@@ -105,7 +106,7 @@ impl Experiment {
         }
         let folder = path.parent().unwrap_or(Path::new(""));
         let usual_columns =
-            ["interval", "bound", "vertices", "triangles", "bytes", "max_error", "rmse", "build_seconds"];
+            "step side threads interval bound vertices triangles bytes max_error rmse build_seconds".split(' ');
         let experiment = Self {
             path: path.into(),
             title: file.title.unwrap_or(name.clone()),
@@ -116,7 +117,7 @@ impl Experiment {
             clock: Clock::new(file.repeats, file.patience)?,
             view: file.view,
             day: file.day,
-            columns: file.columns.unwrap_or(usual_columns.map(Into::into).into()),
+            columns: file.columns.unwrap_or(usual_columns.map(Into::into).collect()),
             ratios: file.ratio,
             figures: file.figure.unwrap_or_else(FigurePlan::usual),
         };
@@ -134,8 +135,9 @@ impl Experiment {
             ensure!(self.subjects.iter().any(|subject| subject.name == *name), "{name:?} is not among the datasets");
         }
         let of_ratios = self.ratios.iter().flat_map(|ratio| ratio.of.0.iter().chain(&ratio.to.0));
+        let labels = distinct(self.trials.iter().map(|trial| &trial.label));
         for label in of_ratios.chain(self.figures.iter().flat_map(|figure| &figure.labels.0)) {
-            ensure!(self.trials.iter().any(|trial| trial.label == *label), "no run has the label {label:?}");
+            ensure!(labels.contains(&label), "no run has the label {label:?}; there are {labels:?}");
         }
         let of_ratios = self.ratios.iter().flat_map(|ratio| ratio.column.0.iter().chain(&ratio.at.0));
         let of_figures = self.figures.iter().flat_map(FigurePlan::columns);

@@ -68,18 +68,32 @@ impl Subject {
         Ok((!at_hand).then(|| dataset.how_to_get()))
     }
 
-    /// The DEM, and its credit or its file's name.
-    pub fn open(&self, store: &Store) -> Result<(Dem, String)> {
-        if !self.craters.is_empty() {
-            return Ok((self.craters.to_dem()?, "Synthetic: the craters of `lunatin impact` on a level plain".into()));
-        }
+    /// Refuses a file of the user's whose header cannot be read.
+    pub fn check(&self) -> Result<()> {
+        self.path.as_deref().map_or(Ok(()), |path| self.header(path)?.ensure_fits())
+    }
+
+    fn header(&self, path: &Path) -> Result<DemFile> {
         let Self { band, no_data, height_scale, height_offset, .. } = *self;
         let window =
             self.window.map(|[column, row, columns, rows]| Part::Window(Window { column, row, columns, rows }));
         let (part, pixel_size) = (window.or(self.bounds.map(Part::Bounds)), self.pixel_size.map(|metres| [metres; 2]));
         let part = part.unwrap_or_default();
         let options = Options { part, band, no_data, height_scale, height_offset, pixel_size, ..Options::default() };
-        let read = |path: &Path| DemFile::open(path, &options)?.read();
+        DemFile::open(path, &options).map_err(|error| match error {
+            Error::File { path, cause } if cause.ends_with("--band") => {
+                Error::File { path, cause: cause.replace("--band", "{ from = \"...\", band = N }") }
+            }
+            other => other,
+        })
+    }
+
+    /// The DEM, and its credit or its file's name.
+    pub fn open(&self, store: &Store) -> Result<(Dem, String)> {
+        if !self.craters.is_empty() {
+            return Ok((self.craters.to_dem()?, "Synthetic: the craters of `lunatin impact` on a level plain".into()));
+        }
+        let read = |path: &Path| self.header(path)?.read();
         if let Some(path) = &self.path {
             return Ok((read(path)?, self.from.clone()));
         }

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use super::clock::Clock;
@@ -142,16 +143,10 @@ impl Record {
 
 /// The files that the last run left in a folder. Refuses if any other has one of the `coming` names.
 pub(super) fn last_files(folder: &Path, coming: &[impl AsRef<str>]) -> Result<Vec<String>> {
-    /// The keys that tell our `about.json` from someone else's.
-    #[derive(Deserialize)]
-    #[allow(dead_code)]
-    struct Ours {
-        cpu: String,
-        patience: f64,
-        files: Vec<String>,
-    }
-    let ours = std::fs::read(folder.join("about.json")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let mut files = ours.map_or(Vec::new(), |ours: Ours| ours.files);
+    let about = std::fs::read(folder.join("about.json")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    // These keys tell our file from someone else's.
+    let ours = about.filter(|about: &Value| about["cpu"].is_string() && about["patience"].is_number());
+    let mut files = ours.and_then(|ours| Vec::<String>::deserialize(&ours["files"]).ok()).unwrap_or_default();
     files.retain(|name| Path::new(name).file_name() == Some(name.as_ref()));
     let is_foreign = |name: &&str| folder.join(name).exists() && !files.iter().any(|own| own == name);
     match coming.iter().map(AsRef::as_ref).find(is_foreign) {

@@ -13,6 +13,8 @@ use crate::tin::{Effort, Minimize};
 use crate::{Dem, Error, Result};
 
 pub(super) const MAX_TRIALS: usize = 100_000;
+/// The keys that any run may have.
+const COMMON: [&str; 5] = ["side", "label", "datasets", "measure", "pictures"];
 /// Parameters that name a variant of a method, where the others are swept along an axis.
 const VARIANTS: [&str; 5] = ["effort", "minimize", "heights_on_dem", "extremes", "containment"];
 
@@ -94,7 +96,6 @@ impl Amount {
 
 /// One value of each parameter.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct Settings {
     pub method: Method,
     pub interval: Option<Amount>,
@@ -159,14 +160,12 @@ impl Sweep {
     fn trial(&self, given: Map<String, Value>) -> Result<Trial> {
         let settings = Settings::deserialize(&given).map_err(Error::invalid)?;
         let ([needed, allowed], method) = (settings.method.parameters(), text_of(&given["method"]));
+        let keys = [needed, allowed, &COMMON].concat();
+        for key in given.keys().filter(|key| *key != "method") {
+            ensure!(keys.contains(&key.as_str()), "the method {method} takes no `{key}`; it takes {}", keys.join(", "));
+        }
         for key in needed {
             ensure!(given.contains_key(*key), "the method {method} needs `{key}`");
-        }
-        for key in given.keys().map(String::as_str) {
-            ensure!(
-                [needed, allowed, &["method", "side"]].concat().contains(&key),
-                "the method {method} takes no `{key}`"
-            );
         }
         ensure!(settings.interval.is_none() || settings.points.is_none(), "give `interval` or `points`, not both");
         ensure!(settings.step != Some(0), "`step` must be at least 1");

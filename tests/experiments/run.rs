@@ -153,6 +153,21 @@ fn missing_datasets_are_named_with_how_to_get_them_before_anything_runs() {
 }
 
 #[test]
+fn a_dem_that_cannot_be_opened_stops_the_first_run() {
+    let plan = "datasets = ['own.tif', {from = 'own.tif', name = 'b', band = 2}] \n run = [{method = 'grid'}]";
+    let message = run(&folder(hills, plan), "").unwrap_err();
+    assert!(message.contains("no band 2") && !message.contains("1/2"), "{message}");
+}
+
+#[test]
+fn the_summary_tells_runs_apart_by_their_step() {
+    let folder = folder(hills, "run = [{method = 'subsampled', step = [2, 4]}]");
+    run(&folder, "").unwrap();
+    let summary = fs::read_to_string(folder.path().join("results/own/summary.md")).unwrap();
+    assert!(summary.contains("| own | subsampled | 2 |") && summary.contains("| own | subsampled | 4 |"), "{summary}");
+}
+
+#[test]
 fn a_faulty_file_is_refused_with_its_cause() {
     let many = format!("{:?}", (1..400).collect::<Vec<_>>());
     for (plan, cause) in [
@@ -169,7 +184,11 @@ fn a_faulty_file_is_refused_with_its_cause() {
         ("run = [{method = 'grid', measure = 'speed'}]", "speed"),
         ("run = [{method = 'grid', datasets = 'moon'}]", "not among"),
         ("run = [{method = 'grid'}] \n figure = [{name = 'f', y = 'size'}]", "no column \"size\""),
-        ("run = [{method = 'grid'}] \n ratio = [{column = 'bytes', of = 'grid', to = 'us'}]", "label \"us\""),
+        (
+            "run = [{method = 'grid'}] \n ratio = [{column = 'bytes', of = 'grid', to = 'us'}]",
+            "\"us\"; there are [\"grid\"]",
+        ),
+        ("run = [{method = 'grid', measures = 'slope'}]", "datasets, measure, pictures"),
         ("datasets = ['own.tif', './own.tif'] \n run = [{method = 'grid'}]", "two datasets"),
         (&format!("run = [{{method = 'both', max_error = {many}, interval = {many}}}]"), "combinations"),
         ("run = [", "line 2"),
