@@ -61,10 +61,12 @@ fn bound(text: &str) -> std::result::Result<Bound, &'static str> {
 impl Compress {
     pub fn run(&self) -> Result<Report> {
         let (mut report, mut stages) = (Report::default(), Stages::new());
-        let file = self.source.header(&self.dem)?;
-        check_output(&self.target.output, &file.about().sources)?;
-        self.target.check(file.grid())?;
-        let dem = stages.run("read", 0.05, || file.read())?;
+        let dem = stages.run("read", 0.05, || {
+            let file = self.source.header(&self.dem)?;
+            check_output(&self.target.output, &file.about().sources)?;
+            self.target.check(file.grid())?;
+            file.read()
+        })?;
         stages.suspend(|| warn(&self.dem, dem.about()));
 
         let tin = match self.mesher(&dem) {

@@ -6,9 +6,6 @@ use lunatin::{Dem, Levels};
 
 use crate::report::{Report, count};
 
-/// Levels in a DEM's range when no interval is given.
-const USUAL_LEVELS: usize = 20;
-
 #[derive(Args)]
 #[command(next_help_heading = "Contours")]
 pub struct LevelArgs {
@@ -25,7 +22,7 @@ pub struct LevelArgs {
 
 impl LevelArgs {
     pub fn levels(&self, dem: &Dem) -> Levels {
-        let levels = self.interval.map_or_else(|| Levels::about(USUAL_LEVELS, dem), Levels::every);
+        let levels = self.interval.map_or_else(|| Levels::about(Levels::USUAL_COUNT, dem), Levels::every);
         levels.with_base(self.base.unwrap_or(0.0))
     }
 }

@@ -21,6 +21,9 @@ pub struct Levels {
 }
 
 impl Levels {
+    /// The count that is given to [`about`](Self::about) where a user names no interval.
+    pub const USUAL_COUNT: usize = 20;
+
     /// Levels `interval` metres apart, one of them at zero.
     pub fn every(interval: f64) -> Self {
         Self { interval, base: 0.0 }
@@ -71,8 +74,8 @@ impl Levels {
         let [low, high] = dem.range().map(|height| self.band(height));
         ensure!(
             high - low <= MAX_LEVELS,
-            "an interval of {interval:?} m gives {:?} levels, and the limit is {MAX_LEVELS}; use a larger interval",
-            (high - low) as f32
+            "an interval of {interval:?} m gives {:.3e} levels, and the limit is {MAX_LEVELS}; use a larger interval",
+            high - low
         );
         ensure!(low.abs().max(high.abs()) < 1e9, "the heights are over 10⁹ intervals from the base; use a nearer base");
         Ok([low as i32, high as i32])

@@ -10,9 +10,6 @@ use crate::tin::outline::Outline;
 use crate::tin::{Mesher, Triangulator};
 use crate::{Dem, Error, Levels, Result, Tin, compare};
 
-/// Levels in a DEM's range when a run gives no interval, as for `lunatin compress`.
-const USUAL_LEVELS: usize = 20;
-
 /// What a method leaves of a DEM. If it has a file, this was decoded from that.
 pub(super) enum Built {
     Mesh(Tin),
@@ -29,7 +26,7 @@ impl Settings {
                 let samples = dem.heights().iter().filter(|height| !height.is_nan()).count();
                 Some(self.levels_for_points(dem, share * samples as f64)?)
             }
-            _ => (self.method == Method::Contours).then(|| Levels::about(USUAL_LEVELS, dem)),
+            _ => (self.method == Method::Contours).then(|| Levels::about(Levels::USUAL_COUNT, dem)),
         })
     }
 

@@ -94,13 +94,6 @@ impl Patches<'_> {
         let faces = std::mem::take(triangles).into_iter().map(|corners| Face { corners, marks: [Mark::Line; 3] });
         // Vertices here lie off the lattice, so the topology's own points go unused.
         let mut mesh = Topology::join(vec![[0; 2]; self.vertices.len()], faces);
-        // A mesh from elsewhere may have two triangles on one side of an edge.
-        for edge in 0..mesh.edges.len() as u32 {
-            let twin = mesh.twin(edge);
-            if twin != NONE && (mesh.twin(twin) != edge || mesh.from(twin) != mesh.to(edge)) {
-                mesh.edges[edge as usize].twin = NONE;
-            }
-        }
         let all = |mesh: &Topology| Vec::from_iter(0..mesh.face_count());
         self.settle(all(&mesh), &mut mesh, Stage::Creases)?;
         let sag = self.settle(all(&mesh), &mut mesh, Stage::Sag)?;

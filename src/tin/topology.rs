@@ -53,23 +53,24 @@ pub(crate) fn previous(edge: u32) -> u32 {
 }
 
 impl Topology {
-    /// Joins faces along the edges that they share.
+    /// Joins faces along the edges that they share. Of several faces on one side of an edge, each is joined at most once.
     pub fn join(points: Vec<Point>, faces: impl Iterator<Item = Face>) -> Self {
         let sides = |face: Face| [0, 1, 2].map(|k| Edge { from: face.corners[k], twin: NONE, mark: face.marks[k] });
         let mut mesh = Self { edges: faces.flat_map(sides).collect(), leaving: vec![NONE; points.len()], points };
         let mut degrees = vec![0u32; mesh.points.len()];
         mesh.edges.iter().for_each(|edge| degrees[edge.from as usize] += 1);
         // An edge waits for its twin in a linked list at the end that has fewer edges. A hub may have a million.
-        let (mut latest, mut earlier) = (vec![NONE; degrees.len()], vec![(NONE, NONE); mesh.edges.len()]);
+        let (mut latest, mut earlier) = (vec![NONE; degrees.len()], vec![(NONE, [NONE; 2]); mesh.edges.len()]);
         for edge in 0..mesh.edges.len() as u32 {
             let (from, to) = (mesh.from(edge), mesh.to(edge));
             let host = if (degrees[from as usize], from) < (degrees[to as usize], to) { from } else { to } as usize;
             let mut back = latest[host];
-            while back != NONE && earlier[back as usize].1 != from ^ to {
+            while back != NONE && earlier[back as usize].1 != [to, from] {
                 back = earlier[back as usize].0;
             }
-            if back == NONE {
-                earlier[edge as usize] = (std::mem::replace(&mut latest[host], edge), from ^ to);
+            match back {
+                NONE => earlier[edge as usize] = (std::mem::replace(&mut latest[host], edge), [from, to]),
+                _ => earlier[back as usize].1 = [NONE; 2],
             }
             mesh.put(edge, Edge { twin: back, ..mesh.edge(edge) });
             mesh.leaving[from as usize] = edge;

@@ -174,17 +174,20 @@ impl Patch<'_> {
         better
     }
 
-    /// One pass over every edge, then over every vertex. Each move is checked: a face at the very bound may be just
-    /// over it by another rounding, and a move from there would look only to the cost.
-    pub fn relax(&mut self, tries: u32) {
+    /// One pass over the edges between chosen points, then over those vertices. Each move is checked: a face at the
+    /// very bound may be just over it by another rounding, and a move from there would look only to the cost.
+    pub fn relax(&mut self, is_chosen: impl Fn(Point) -> bool) {
+        let chosen: Vec<bool> = self.mesh.points.iter().map(|&point| is_chosen(point)).collect();
         let (check, mut work) = (Zeal { targets: 0, slack: 1.0, passes: 0, tries: 0 }, Vec::new());
         for edge in 0..self.mesh.edges.len() as u32 {
-            if self.mesh.from(edge) != NONE && edge < self.mesh.twin(edge) && self.relax_edge(edge) {
+            let is_due = |vertex: u32| chosen.get(vertex as usize) == Some(&true);
+            let is_due = is_due(self.mesh.from(edge)) && is_due(self.mesh.to(edge)) && edge < self.mesh.twin(edge);
+            if is_due && self.relax_edge(edge) {
                 self.settle(check, &mut work);
             }
         }
         for vertex in 0..self.vertices.len() as u32 {
-            if self.relax_vertex(vertex, tries) {
+            if chosen[vertex as usize] && self.relax_vertex(vertex, 2) {
                 self.settle(check, &mut work);
             }
         }

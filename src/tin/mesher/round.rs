@@ -58,7 +58,7 @@ impl Round {
             return patch.thin_below(zeal, HOPELESS);
         }
         if zeal == HARD {
-            patch.relax(2);
+            patch.relax(|_| true);
         }
         if for_bytes {
             patch.coarsen(zeal);

@@ -51,7 +51,14 @@ impl<'a> Schedule<'a> {
             let (before, tiling, planned) = (draft.faces.len(), self.tiling(&draft), self.plan.get(number).copied());
             let Some(round) = planned.or(is_loose.then_some(Round::EXTRA)) else { break };
             let share = planned.map_or(0.0, |round| round.weight() / total);
-            draft = self.round(draft, tiling, share, |patch| round.run(patch));
+            // The seams were held still until now, and would show as straight lines.
+            let seams = self.tiles.filter(|_| number == 1).map(|tiles| tiles.size.map(|size| size as i32));
+            draft = self.round(draft, tiling, share, |patch| {
+                if let (Some(size), goal) = (seams, patch.goal) {
+                    patch.relax(|point| (0..2).any(|axis| goal.sample_of(point)[axis] % size[axis] == 0));
+                }
+                round.run(patch);
+            });
             is_loose = 10 * draft.faces.len() < 7 * before;
         }
         draft
