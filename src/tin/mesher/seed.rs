@@ -14,6 +14,9 @@ use crate::tin::extent;
 use crate::tin::outline::Outline;
 use crate::tin::topology::{Mark, NONE};
 
+/// Seams use this share of the bound. With all of it, their edges would be far longer than the others, beside slivers.
+const SEAM_SHARE: f64 = 0.7;
+
 pub(super) struct Seed<'a> {
     goal: &'a Goal<'a>,
     outline: Outline,
@@ -115,7 +118,7 @@ impl<'a> Seed<'a> {
                 };
                 for start in (0..samples[axis]).step_by(along) {
                     for run in runs(start..samples[axis].min(start + along), is_inner) {
-                        let kept = simplify_profile(run, ground, height, goal.bound);
+                        let kept = simplify_profile(run, ground, height, SEAM_SHARE * goal.bound);
                         let kept: Vec<u32> = kept.into_iter().map(|k| self.sample(place(k))).collect();
                         self.lines.extend(kept.windows(2).map(|pair| [pair[0], pair[1]]));
                     }
