@@ -87,8 +87,10 @@ class Tiles(unittest.TestCase):
         heights = np.where(row > 0.37 * column + 110, 1000.0, -3000.0)
         heights[np.hypot(row - 50, column - 100) < 30] = 1000
         heights[(np.random.default_rng(1).random(heights.shape) < 5e-4) & (heights < 0)] = 1000
-        # The first lies over a corner of every tile from level 4 down.
+        heights[100, 100] = 1000
+        # The first has that sample on a corner of every level's tiles.
         for crs, place in [
+            (LON_LAT, Affine(0.001, 0, -0.1005, 0, -0.001, 0.1005)),
             (LON_LAT, Affine(0.001, 0, 22.4003, 0, -0.001, -33.6204)),
             (SOUTH_POLAR, Affine(60, 0, -5010, 0, -60, 900_020)),
         ]:

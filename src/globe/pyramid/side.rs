@@ -124,8 +124,11 @@ impl Sides<'_> {
         places.dedup_by(|later, earlier| *later - *earlier < 1e-3);
         let knot = |along: f64| {
             let (mosaic, [east, north]) = self.locate(place(along));
-            let is_pole = north.abs() == 90.0;
-            let height = if is_pole { self.plan.poles[usize::from(north > 0.0)] } else { mosaic.height([east, north]) };
+            let height = match along {
+                _ if north.abs() == 90.0 => self.plan.poles[usize::from(north > 0.0)],
+                _ if along == 0.0 || along == steps => self.corner_height(mosaic, [east, north]),
+                _ => mosaic.height([east, north]),
+            };
             let rise = if axis == 0 {
                 mosaic.height([east, north + (MOST_DRIFT * width).copysign(north)]) - height
             } else {
@@ -153,6 +156,13 @@ impl Sides<'_> {
         knots.extend(pins);
         knots.sort_by(|a, b| a.along.total_cmp(&b.along));
         knots
+    }
+
+    /// That of an outlier within a step of it, if there is one.
+    fn corner_height(&self, mosaic: &Mosaic, corner: [f64; 2]) -> f64 {
+        let mut outliers = self.outliers_near(mosaic, corner, 0).into_iter();
+        let on_corner = outliers.find(|(offset, _)| offset.iter().all(|steps| steps.abs() < 1.0));
+        on_corner.map_or_else(|| mosaic.height(corner), |(_, height)| height)
     }
 
     /// The outliers that a side or its chords may pass over: steps along it and toward the pole, and height.
