@@ -43,8 +43,9 @@ use crate::{Error, Result, Tin};
 /// A file is padded to hold no more vertices a byte than this, so that a small one cannot ask for much work. Meshes
 /// of terrain have about one, and full grids up to ten.
 const VERTICES_A_BYTE: usize = 32;
-/// The decoder's peak memory.
-const BYTES_A_VERTEX: u64 = 160;
+/// Peak memory.
+const DECODING_BYTES_A_VERTEX: u64 = 160;
+const ENCODING_BYTES_A_VERTEX: u64 = 350;
 
 impl Tin {
     /// Reads a `.ltin` file.
@@ -70,7 +71,8 @@ impl Tin {
     /// The bytes of a `.ltin` file that decodes to exactly these vertices and triangles, in another order.
     ///
     /// # Errors
-    /// Only for a mesh from elsewhere: it overlaps itself, or its outline does not follow the grid's lines.
+    /// Memory is too short; or, only for a mesh from elsewhere, it overlaps itself or its outline does not follow the
+    /// grid's lines.
     pub fn to_ltin(&self) -> Result<Vec<u8>> {
         encode(self).map_err(|error| Error::invalid(format!("this mesh cannot be stored as .ltin: {error}")))
     }
@@ -85,7 +87,11 @@ impl Tin {
         let mut data = body;
         let header = Header::read(&mut data).map_err(damaged)?;
         ensure!(body.len() >= least_length(&header), "the file is damaged: it is too short for its vertices");
-        ensure_room(header.most_vertices() as u64 * BYTES_A_VERTEX, "decoding this mesh", "use a larger machine")?;
+        ensure_room(
+            header.most_vertices() as u64 * DECODING_BYTES_A_VERTEX,
+            "decoding this mesh",
+            "use a larger machine",
+        )?;
 
         let mut decoder = Decoder::new(data);
         let tin = decode(&mut decoder, &header).map_err(damaged)?;
@@ -126,6 +132,7 @@ fn moved(coordinate: i32, change: i64, last: i32) -> Result<i32> {
 /// The encoder knows every part beforehand, so it works on all three at once. It rebuilds the places and the triangles
 /// just as a decoder will, so a mesh that the format cannot hold shows here.
 fn encode(tin: &Tin) -> Result<Vec<u8>> {
+    ensure_room(tin.points.len() as u64 * ENCODING_BYTES_A_VERTEX, "encoding it", "allow more error, or write .ply")?;
     let (header, plan) = Plan::of(tin)?;
     let mut bytes = Vec::new();
     header.write(&mut bytes);
