@@ -41,13 +41,16 @@ impl Grid {
     /// Refuses a DEM's grid unless it is this one, a mesh's.
     ///
     /// # Errors
-    /// They differ in size, or both have a place and differ in that by over a hundredth of a sample.
+    /// They differ in size, or both have a place and a corner of one is over a twentieth of a sample from the other's.
     pub fn ensure_same(&self, dem: &Self) -> Result<()> {
         let [ours, theirs] = [self, dem].map(|grid| format!("{} × {}", grid.columns, grid.rows));
         ensure!(ours == theirs, "the mesh is of a {ours} grid and the DEM is {theirs}; was it made from a window?");
-        if let (Some(ours), Some(theirs)) = (self.georef.transform(), dem.georef.transform()) {
-            let slack = 0.01 * ours[1].hypot(ours[4]).min(ours[2].hypot(ours[5]));
-            let is_near = ours.iter().zip(theirs).all(|(ours, theirs)| (ours - theirs).abs() <= slack);
+        if let (Some(t), Some(_)) = (self.georef.transform(), dem.georef.transform()) {
+            let (slack, [right, bottom]) = (t[1].hypot(t[4]).min(t[2].hypot(t[5])) / 20.0, [self.columns, self.rows]);
+            let is_near = [[0, 0], [right, 0], [0, bottom], [right, bottom]].into_iter().all(|corner| {
+                let [ours, theirs] = [self, dem].map(|grid| grid.georef.to_map(corner.map(|at| at as f64 - 0.5)));
+                (ours[0] - theirs[0]).hypot(ours[1] - theirs[1]) <= slack
+            });
             ensure!(is_near, "the mesh and the DEM lie in different places; was it made from another window?");
         }
         Ok(())

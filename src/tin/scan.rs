@@ -64,6 +64,12 @@ pub(crate) fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
+/// For two sides from one corner, as column, row and height: twice the triangle's area, and its gradient times that.
+#[inline(always)]
+pub(crate) fn area_and_slope(u: [f64; 3], v: [f64; 3]) -> [f64; 3] {
+    [u[0] * v[1] - u[1] * v[0], u[2] * v[1] - v[2] * u[1], v[2] * u[0] - u[2] * v[0]]
+}
+
 impl Scan {
     /// The rows that a triangle reaches.
     #[inline(always)]
@@ -126,10 +132,9 @@ impl Plane {
     /// The plane through values at the corners of a triangle that has an area.
     #[inline(always)]
     pub fn through([a, b, c]: [[f64; 2]; 3], values: [f64; 3]) -> Self {
-        let (u, v) = ([b[0] - a[0], b[1] - a[1]], [c[0] - a[0], c[1] - a[1]]);
-        let scale = 1.0 / (u[0] * v[1] - u[1] * v[0]);
-        let (along_u, along_v) = (values[1] - values[0], values[2] - values[0]);
-        let gradient = [(along_u * v[1] - along_v * u[1]) * scale, (along_v * u[0] - along_u * v[0]) * scale];
+        let side = |end: [f64; 2], value: f64| [end[0] - a[0], end[1] - a[1], value - values[0]];
+        let [area, x, y] = area_and_slope(side(b, values[1]), side(c, values[2]));
+        let gradient = [x * area.recip(), y * area.recip()];
         Self { origin: a, value: values[0], gradient }
     }
 

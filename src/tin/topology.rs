@@ -53,7 +53,7 @@ pub(crate) fn previous(edge: u32) -> u32 {
 }
 
 impl Topology {
-    /// Joins faces along the edges that they share. Of several faces on one side of an edge, each is joined at most once.
+    /// Joins faces along the edges that they share. No side is joined twice, even where faces overlap.
     pub fn join(points: Vec<Point>, faces: impl Iterator<Item = Face>) -> Self {
         let sides = |face: Face| [0, 1, 2].map(|k| Edge { from: face.corners[k], twin: NONE, mark: face.marks[k] });
         let mut mesh = Self { edges: faces.flat_map(sides).collect(), leaving: vec![NONE; points.len()], points };

@@ -104,6 +104,7 @@ fn usgs_profiles_run_from_the_south() {
 #[test]
 fn a_damaged_usgs_profile_is_named() {
     usgs().edited("     1     3     6     1", "     1     3    60     1").assert_refused("in profile 3 of 12");
+    usgs().edited("     1     3     6     1", "     1     3     7     1").assert_refused("in profile 3 of 12");
 }
 
 #[test]

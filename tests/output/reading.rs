@@ -82,6 +82,9 @@ fn another_grid_or_frame_is_refused() {
     assert!(refusal(&grid, Some(Frame::Map)).contains("in the body frame"));
     assert!(refusal(hills().grid(), None).contains("3 × 2"));
     assert!(refusal(&geographic(Body::moon(), [3, 2], [50.0, 5.0], [1.0, -1.0]), None).contains("different places"));
+    let [near, drifting] = [1.001, 1.009].map(|step| geographic(Body::moon(), [20, 3], [0.0, 5.0], [step, -1.0]));
+    let plain = geographic(Body::moon(), [20, 3], [0.0, 5.0], [1.0, -1.0]);
+    assert!(plain.ensure_same(&near).is_ok() && plain.ensure_same(&drifting).is_err());
     // The local frame is the same for any window of this size, so only the record can tell.
     let dem = hills();
     let (file, _) = saved(&Tin::from_grid(&dem).unwrap(), "ply", &in_frame(Frame::Local));

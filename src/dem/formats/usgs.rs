@@ -132,6 +132,11 @@ impl Blocks for Profiles {
                     *value = stored * self.step + base;
                 }
             }
+            // A profile that is short has taken some of the four integers that begin the next.
+            let is_last = first + column + 1 == self.profiles.len();
+            if !is_last && !(0..4).all(|_| matches!(numbers.next(), Some((_, false)))) {
+                return Err(damaged(first + column + 1, self.profiles.len()));
+            }
             converter.row(Sample::F64, bytemuck::cast_slice(&values), 8, heights);
             Ok(())
         })

@@ -117,6 +117,11 @@ impl Georef {
         self.crs.wkt()
     }
 
+    /// Longitude and latitude on the body, as well-known text.
+    pub fn geographic_wkt(&self) -> Option<String> {
+        self.crs.geographic_wkt()
+    }
+
     /// The EPSG code of the map's coordinate system.
     pub fn epsg(&self) -> Option<u32> {
         match self.crs.origin {

@@ -159,7 +159,7 @@ impl Dataset {
     }
 
     /// What a user who lacks it should do.
-    pub(super) fn how_to_get(&self) -> String {
+    pub fn how_to_get(&self) -> String {
         match &self.source {
             Source::Recipe(recipe) => {
                 let recipe = recipe.replace('\n', "\n    ");

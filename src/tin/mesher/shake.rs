@@ -9,6 +9,7 @@ use super::fit::Score;
 use super::patch::Patch;
 use super::relax::{Placement, WAYS};
 use crate::lattice::{Point, between, cross, dot, orient};
+use crate::tin::scan::area_and_slope;
 use crate::tin::topology::{NONE, next, previous};
 
 /// Steps that a vertex tries in a sweep. One in ten or twenty is taken.
@@ -86,9 +87,8 @@ impl Patch<'_> {
         let (mut area, mut slope) = (0.0, [0.0; 2]);
         for triangle in &self.triangles {
             let ([a, b, c], [z, p, q]) = (triangle.corners, triangle.heights);
-            let (u, v) = ([b[0] - a[0], b[1] - a[1], p - z], [c[0] - a[0], c[1] - a[1], q - z]);
-            area += u[0] * v[1] - u[1] * v[0];
-            slope = [slope[0] + u[2] * v[1] - v[2] * u[1], slope[1] + v[2] * u[0] - u[2] * v[0]];
+            let [own, x, y] = area_and_slope([b[0] - a[0], b[1] - a[1], p - z], [c[0] - a[0], c[1] - a[1], q - z]);
+            (area, slope) = (area + own, [slope[0] + x, slope[1] + y]);
         }
         Stance {
             axes: if self.vertex(vertex).role == Role::Corner { [false; 2] } else { self.axes(vertex) },

@@ -4,7 +4,7 @@ use super::corridor::chord_stays;
 use super::draft::Role;
 use super::patch::Patch;
 use super::relax::Placement;
-use crate::tin::scan::greater;
+use crate::tin::scan::{area_and_slope, greater};
 use crate::tin::topology::{Mark, NONE, previous};
 
 /// A pass of repair must leave no more than this share of the excess, or the repair is given up.
@@ -99,7 +99,7 @@ impl Patch<'_> {
         let (mut area, mut mean, mut moments, mut u) = (0.0, [0.0; 2], [0.0; 3], spoke(mesh.to(self.fan[0])));
         for &edge in &self.fan {
             let v = spoke(mesh.apex(edge));
-            let (weight, x, y) = (u[0] * v[1] - u[1] * v[0], u[2] * v[1] - v[2] * u[1], v[2] * u[0] - u[2] * v[0]);
+            let [weight, x, y] = area_and_slope(u, v);
             let scale = weight.recip();
             (area, mean, u) = (area + weight, [mean[0] + x, mean[1] + y], v);
             moments = [moments[0] + scale * x * x, moments[1] + scale * x * y, moments[2] + scale * y * y];

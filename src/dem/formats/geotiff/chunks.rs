@@ -112,6 +112,9 @@ impl Chunks {
         let chunks =
             Self { input, size, sample, bits, codec, lerc, predictor, chunk, bands, band, places, absent: 0.0 };
         ensure!(chunks.row_bytes().saturating_mul(chunk[1]) < 1 << 48, "the TIFF's tiles are absurdly large");
+        // A LERC tile is decoded whole, however little of it is in the image.
+        let is_outsize = lerc && chunk[0] * chunk[1] > (size[0] * size[1]).saturating_mul(4).max(1 << 22);
+        ensure!(!is_outsize, "the TIFF's tiles of {} × {} are far larger than its image", chunk[0], chunk[1]);
         // Only the last strip may be short. LERC has no such bound: a constant tile is a header alone.
         let full = (chunks.row_bytes() * chunk[1].min(size[1])) as u64;
         let too_short = |&[_, length]: &[u64; 2]| length > 0 && length.saturating_mul(codec.expansion()) < full;
@@ -197,7 +200,14 @@ impl Blocks for Chunks {
             let width = self.chunk[0] * self.bands;
             let values = room(&mut line, 8 * width * self.chunk[1])?.as_chunks_mut().0;
             let values = lerc::decode(blob, [self.chunk[0], self.bands], values);
-            let lines = values.and_then(|values| values.get(row * width..end * width)).ok_or_else(damaged)?;
+            let lines = values.and_then(|values| values.get(row * width..end * width));
+            let lines = lines.ok_or_else(|| match lerc::version(blob) {
+                Some(version @ (..3 | 6..)) => Error::Invalid(format!(
+                    "strip or tile {index} is damaged, or of a kind of LERC version {version} that is not supported; \
+                     gdal_translate can rewrite it"
+                )),
+                _ => damaged(),
+            })?;
             for (values, heights) in lines.chunks(width).zip(piece.rows.iter_mut()) {
                 let bytes = values[column * self.bands + self.band..].as_flattened();
                 piece.converter.row(Sample::F64, bytes, 8 * self.bands, heights);

@@ -103,6 +103,10 @@ struct Image<'a> {
     values: &'a mut [Value],
 }
 
+pub(super) fn version(blob: &[u8]) -> Option<usize> {
+    Reader(blob.strip_prefix(b"Lerc2 ")?).count()
+}
+
 /// Decodes a blob of so many columns and bands, with NaN for masked pixels. Returns the part of `into` that it fills.
 pub(super) fn decode<'a>(blob: &[u8], [columns, bands]: [usize; 2], into: &'a mut [Value]) -> Option<&'a [Value]> {
     let mut reader = Reader(blob.strip_prefix(b"Lerc2 ")?);
