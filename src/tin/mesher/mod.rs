@@ -44,7 +44,7 @@ pub enum Effort {
     /// Then remove those that their neighbours can stand in for
     #[default]
     Default,
-    /// Then go on moving and removing them, about fifteen times as long; for bytes, fifty
+    /// Then go on moving and removing them, about twenty times as long; for bytes, fifty
     Best,
 }
 

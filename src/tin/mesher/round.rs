@@ -32,7 +32,7 @@ impl Round {
             rounds.extend(if effort == Effort::Fast { [LIGHT; 2] } else { [FIRM, HARD] }.map(plain));
         }
         match (effort, goal.minimize) {
-            (Effort::Best, Minimize::Triangles) => rounds.extend([Self { sweeps: 4, ..plain(HARD) }; 6]),
+            (Effort::Best, Minimize::Triangles) => rounds.extend([Self { sweeps: 4, ..plain(HARD) }; 5]),
             (Effort::Best, Minimize::Bytes) => {
                 let annealing =
                     |left: u8| Self { sweeps: 16, temperature: 0.35 + f32::from(left) / 9.0, ..plain(FIRM) };
