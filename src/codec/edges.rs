@@ -85,6 +85,10 @@ pub(super) fn code<C: Coder>(
         }
         front.coder.check()?;
     }
+    for &[a, b] in outline {
+        let beyond = front.delaunay.edge_between(a, b).map_or(NONE, |edge| front.delaunay.mesh.twin(edge));
+        ensure!(finished.get(beyond as usize / 3) != Some(&true), "{}", Conflict::Leak);
+    }
     Ok(triangles)
 }
 
@@ -124,7 +128,10 @@ impl<C: Coder> Front<'_, C> {
                     self.delaunay.constrain(pivot, end, Mark::Locked)?;
                 }
                 self.delaunay.spend(1)?;
-                (gate, asked) = (self.delaunay.edge_between(a, b).ok_or(Conflict::Leak)?, 0);
+                if [self.delaunay.mesh.from(gate), self.delaunay.mesh.to(gate)] != [a, b] {
+                    gate = self.delaunay.edge_between(a, b).ok_or(Conflict::Leak)?;
+                }
+                asked = 0;
             }
         }
         Ok(gate)

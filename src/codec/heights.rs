@@ -86,6 +86,7 @@ impl Heights {
     }
 
     /// Codes the heights of the vertices from `first` on, which `truth` has when encoding.
+    #[inline(always)]
     pub fn code<C: Coder>(mut self, coder: &mut C, first: usize, truth: &[Height]) -> Result<Vec<Height>> {
         let (mut near, mut last, mut usual) = (Vec::new(), 0, 8 << FRACTION);
         let (mut heights, mut found) = (Vec::with_capacity(self.vertices.len() - first), [0; MAX_GATHERED]);

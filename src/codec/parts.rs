@@ -1,6 +1,8 @@
 //! The three parts of the coded data, in their order. Each is given the truth when encoding and nothing when decoding,
 //! and returns what a decoder then knows.
 
+use fearless_simd::{Level, dispatch};
+
 use super::coder::Coder;
 use super::edges::{self, Apexes};
 use super::header::Header;
@@ -49,10 +51,12 @@ pub(super) fn triangles(
 ) -> Result<Vec<[u32; 3]>> {
     let sides = outline.edges(points, 1 << header.shift, 0..points.len() as u32);
     let mut delaunay = Delaunay::new(extent(&header.grid, 1 << header.shift), points.clone())?;
-    let inside = delaunay.enclose(&sides, lines.iter().flat_map(Line::segments))?;
-    let triangles = match header.is_delaunay {
-        true => inside.into_iter().map(|face| delaunay.mesh.face(face).corners).collect(),
-        false => edges::code(coder, &mut delaunay, header.shift, &sides, truth)?,
+    let lines = lines.iter().flat_map(Line::segments);
+    let triangles = if header.is_delaunay {
+        delaunay.enclose(&sides, lines)?.into_iter().map(|face| delaunay.mesh.face(face).corners).collect()
+    } else {
+        delaunay.constrain_all(&sides, lines)?;
+        edges::code(coder, &mut delaunay, header.shift, &sides, truth)?
     };
     let mut unused = vec![true; points.len()];
     for &vertex in triangles.as_flattened() {
@@ -79,7 +83,8 @@ pub(super) fn heights(
             heights.resize(line.points.end as usize, contours.levels.height(line.level));
         }
     }
-    heights.extend(model.code(coder, heights.len(), truth)?.into_iter().map(|height| match height {
+    let coded = dispatch!(Level::new(), _ => model.code(coder, heights.len(), truth))?;
+    heights.extend(coded.into_iter().map(|height| match height {
         Height::Steps(steps) => header.ladder.height(steps),
         Height::Raw(metres) => metres,
     }));

@@ -267,8 +267,8 @@ impl Delaunay {
         found
     }
 
-    /// Constrains the directed `outline` and the `lines`, and returns the faces on the outline's left.
-    pub fn enclose(
+    /// Constrains the directed `outline` and the `lines`. Returns the outline's edges, until the next flip moves them.
+    pub fn constrain_all(
         &mut self,
         outline: &[[u32; 2]],
         lines: impl IntoIterator<Item = [u32; 2]>,
@@ -283,16 +283,23 @@ impl Delaunay {
             self.constrain(a, b, mark(segment))?;
             self.spend(1)?;
         }
-        let mut inside = vec![false; self.mesh.face_count() as usize];
-        let (mut pending, mut beyond) = (Vec::with_capacity(outline.len()), Vec::with_capacity(outline.len()));
-        for (&[a, b], &edge) in outline.iter().zip(&found[on_lines..]) {
-            // A flip beside an edge moves it to another slot.
+        let edge = |(&[a, b], &edge): (&[u32; 2], &u32)| {
             let has_stayed = edge != NONE && [self.mesh.from(edge), self.mesh.to(edge)] == [a, b];
             let edge = if has_stayed { Some(edge) } else { self.edge_between(a, b) };
-            let edge = edge.filter(|&edge| self.mesh.from(edge) == a).ok_or(Conflict::Leak)?;
-            pending.push(edge / 3);
-            beyond.push(self.mesh.twin(edge));
-        }
+            edge.filter(|&edge| self.mesh.from(edge) == a).ok_or(Conflict::Leak)
+        };
+        outline.iter().zip(&found[on_lines..]).map(edge).collect()
+    }
+
+    /// As [`constrain_all`](Self::constrain_all), and returns the faces on the outline's left.
+    pub fn enclose(
+        &mut self,
+        outline: &[[u32; 2]],
+        lines: impl IntoIterator<Item = [u32; 2]>,
+    ) -> Result<Vec<u32>, Conflict> {
+        let outline = self.constrain_all(outline, lines)?;
+        let mut inside = vec![false; self.mesh.face_count() as usize];
+        let mut pending: Vec<u32> = outline.iter().map(|edge| edge / 3).collect();
         while let Some(face) = pending.pop() {
             if std::mem::replace(&mut inside[face as usize], true) {
                 continue;
@@ -303,7 +310,7 @@ impl Delaunay {
                 }
             }
         }
-        if beyond.iter().any(|&twin| twin != NONE && inside[twin as usize / 3]) {
+        if outline.iter().any(|&edge| inside.get(self.mesh.twin(edge) as usize / 3) == Some(&true)) {
             return Err(Conflict::Leak);
         }
         Ok((0..self.mesh.face_count()).filter(|&face| inside[face as usize]).collect())
