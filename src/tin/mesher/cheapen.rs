@@ -12,6 +12,12 @@ const GRAINS_APART: f64 = 1.7;
 /// A Delaunay edge is preferred unless the other has this many times less cost.
 const DELAUNAY_BIAS: f32 = 3.0;
 
+/// The logarithm of the coarsest lattice that a point is on along some axes.
+#[inline(always)]
+pub(super) fn own_grain([x, y]: Point, axes: [bool; 2]) -> u32 {
+    ((x * i32::from(axes[0])) | (y * i32::from(axes[1]))).trailing_zeros()
+}
+
 impl Patch<'_> {
     /// The logarithm of the lattice, in steps, that suits a vertex inside the ring. The file spends two bits on each
     /// halving, and a vertex among large triangles gains little from it.
@@ -28,8 +34,7 @@ impl Patch<'_> {
 
     /// The coarsest lattice, up to the wanted one, that a point is on along the axes that it may move on.
     pub fn grain(&self, point: Point, axes: [bool; 2]) -> u32 {
-        let bits = (point[0] * i32::from(axes[0])) | (point[1] * i32::from(axes[1]));
-        bits.trailing_zeros().clamp(self.finest, self.wanted_grain(point))
+        own_grain(point, axes).clamp(self.finest, self.wanted_grain(point))
     }
 
     /// Moves each vertex toward its wanted lattice, where repair can keep the bound.

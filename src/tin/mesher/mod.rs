@@ -193,9 +193,11 @@ mod tests {
     #[test]
     fn every_instruction_set_gives_the_same_mesh() {
         let moon = Dem::open("datasets/moon.tif").unwrap();
-        let dem = Dem::from_fn(300, 30, |x, y| moon.sample(x, y + 200)).unwrap();
-        for minimize in [Minimize::Triangles, Minimize::Bytes] {
-            let mesher = Mesher::within(1200.0).effort(Effort::Best).minimize(minimize);
+        let cases = [(90, 500.0, Effort::Default), (30, 1200.0, Effort::Best)];
+        let cases = cases.into_iter().flat_map(|case| [Minimize::Triangles, Minimize::Bytes].map(|what| (case, what)));
+        for ((rows, bound, effort), minimize) in cases {
+            let dem = Dem::from_fn(300, rows, |x, y| moon.sample(x, y + 200)).unwrap();
+            let mesher = Mesher::within(bound).effort(effort).minimize(minimize);
             let [scalar, vector] =
                 [Level::fallback(), Level::new()].map(|simd| Mesher { simd, ..mesher.clone() }.mesh(&dem).unwrap());
             assert!(scalar.vertices().eq(vector.vertices()) && scalar.triangles() == vector.triangles());

@@ -29,9 +29,15 @@ impl Patch<'_> {
         self.ring.extend(rims.filter(|rim| !rim.contains(&except)));
     }
 
+    /// Whether joining the ring to a point would fold a triangle.
+    #[inline(always)]
+    pub fn folds(&self, point: Point) -> bool {
+        !self.ring.iter().all(|&[a, b]| orient(point, self.mesh.point(a), self.mesh.point(b)) > 0)
+    }
+
     /// Joins the ring to `vertex` as if it were at a point and height. Returns false if a triangle would fold.
     pub fn raise_tent(&mut self, vertex: u32, point: Point, height: f64) -> bool {
-        if !self.ring.iter().all(|&[a, b]| orient(point, self.mesh.point(a), self.mesh.point(b)) > 0) {
+        if self.folds(point) {
             return false;
         }
         self.triangles.clear();

@@ -4,6 +4,7 @@
 //! bytes count, it drifts toward what the file codes cheaply.
 
 use super::Minimize;
+use super::cheapen::own_grain;
 use super::draft::Role;
 use super::fit::Score;
 use super::patch::Patch;
@@ -12,7 +13,7 @@ use crate::lattice::{Point, between, cross, dot, orient};
 use crate::tin::scan::area_and_slope;
 use crate::tin::topology::{NONE, next, previous};
 
-/// Steps that a vertex tries in a sweep. One in ten or twenty is taken.
+/// Steps that a vertex tries in a sweep. Few are taken.
 const TRIES: u32 = 8;
 /// A step that need not keep to a coarse lattice reaches this share of the way to the neighbours.
 const STRIDE: f64 = 0.05;
@@ -43,8 +44,8 @@ struct Stance {
 }
 
 impl Stance {
-    fn grain(&self, [x, y]: Point) -> u32 {
-        ((x * i32::from(self.axes[0])) | (y * i32::from(self.axes[1]))).trailing_zeros().min(self.wanted)
+    fn grain(&self, point: Point) -> u32 {
+        own_grain(point, self.axes).min(self.wanted)
     }
 }
 
@@ -115,7 +116,7 @@ impl Patch<'_> {
             ([(); 2].map(|_| self.random(2 * reach + 1) as i32 - reach as i32), self.finest)
         };
         let point = goal.offset(home, [0, 1].map(|axis| offset[axis] * i32::from(stance.axes[axis])), grain);
-        if !self.ring.iter().all(|&[a, b]| orient(point, self.mesh.point(a), self.mesh.point(b)) > 0) {
+        if self.folds(point) {
             return None;
         }
         let ([from, to], ground) = ([home, point].map(|end| goal.in_samples(end)), goal.ground(point));
